@@ -1,0 +1,3 @@
+from tongues.cli.main import main
+
+main()

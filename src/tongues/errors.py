@@ -1,0 +1,35 @@
+"""The errors that users can cause. Each message names the thing at fault and the cause."""
+
+_MOST_LISTED = 200
+
+
+class TonguesError(Exception):
+    """Base of all errors that `tongues` raises on purpose."""
+
+
+class UsageError(TonguesError, ValueError):
+    """An argument or option is wrong."""
+
+
+class AudioError(TonguesError):
+    """A recording could not be read."""
+
+
+class CorpusError(TonguesError):
+    """A corpus could not be read, or cannot serve its purpose."""
+
+    @classmethod
+    def listing(cls, summary: str, problems: list[str]) -> "CorpusError":
+        """One error for many problems, so that users can mend them all before they try again."""
+        lines = [f"{summary} ({len(problems)}):", *problems[:_MOST_LISTED]]
+        if len(problems) > _MOST_LISTED:
+            lines.append(f"and {len(problems) - _MOST_LISTED} more")
+        return cls("\n  ".join(lines))
+
+
+class ModelError(TonguesError):
+    """A model could not be fetched, built or opened."""
+
+
+class OutputError(TonguesError):
+    """A result could not be written."""

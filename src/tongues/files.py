@@ -1,0 +1,40 @@
+"""Where `tongues` keeps its files, and how it writes them."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import platformdirs
+
+from tongues.errors import OutputError
+
+PathLike = str | os.PathLike[str]
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("TONGUES_CACHE") or platformdirs.user_cache_dir("tongues"))
+
+
+@contextmanager
+def atomic_file(path: PathLike) -> Iterator[BinaryIO]:
+    """A file that appears at `path` whole when the block ends, or not at all."""
+    target = Path(path)
+    draft = target.parent / f".{secrets.token_hex(8)}.partial"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("xb") as file:
+                yield file
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise OutputError(f"{target}: cannot write it: {error.strerror}") from error
+
+
+def write_atomically(path: PathLike, content: bytes) -> None:
+    with atomic_file(path) as file:
+        file.write(content)

@@ -1,0 +1,21 @@
+"""ONNX Runtime sessions, set up alike for every network."""
+
+from pathlib import Path
+from typing import TypeAlias
+
+import onnxruntime
+
+Session: TypeAlias = onnxruntime.InferenceSession
+
+
+def open_session(graph: Path, *, threads: int, unsigned_weights: bool = False) -> Session:
+    """`unsigned_weights` takes slower int8 kernels, which are exact on every processor."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    # Every input has a new length, so a memory plan for one would never be used again.
+    options.enable_mem_pattern = False
+    # Idle threads must not spin on cores that decoding or another network needs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.add_session_config_entry("session.x64quantprecision", str(int(unsigned_weights)))
+    return Session(graph, options, providers=["CPUExecutionProvider"])
