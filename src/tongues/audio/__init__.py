@@ -1,0 +1,1 @@
+"""From media to windows of speech."""

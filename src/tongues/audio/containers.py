@@ -1,0 +1,86 @@
+"""Opening media with FFmpeg's libraries, such that it can reach no other file or address."""
+
+import os
+import struct
+from pathlib import PurePath
+from typing import BinaryIO
+
+import av
+from av.container import InputContainer
+
+from tongues.errors import AudioError
+
+# Formats that hold their own audio. Playlists and concat lists, which name other files, are not.
+_FORMATS = """
+    aac ac3 aiff alaw amr amrnb amrwb ape asf au avi caf dsf dss dts eac3 flac flv g722 g729 gsm
+    ilbc ircam loas matroska mov mp3 mpc mpc8 mpeg mpegts mulaw mxf nistsphere nut ogg rm s16le shn
+    sln tak truehd tta voc w64 wav wtv wv
+"""
+# Headerless telephone audio: the extension by which FFmpeg knows it, and its sample rate.
+_HEADERLESS = {
+    **dict.fromkeys((".ul", ".ulaw", ".mulaw", ".pcmu"), (".ul", 8000)),
+    **dict.fromkeys((".al", ".alaw", ".pcma"), (".al", 8000)),
+    ".sln16": (".sw", 16000),
+}
+
+
+class _Cursor:
+    """A position of its own in a shared file. Its `name` is only a hint of the format."""
+
+    def __init__(self, file: BinaryIO, name: str) -> None:
+        self._file, self.name, self._position = file, name, 0
+
+    def read(self, size: int) -> bytes:
+        self._file.seek(self._position)
+        data = self._file.read(size)
+        self._position += len(data)
+        return data
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        if whence == os.SEEK_END:
+            offset += self._file.seek(0, os.SEEK_END)
+        elif whence == os.SEEK_CUR:
+            offset += self._position
+        if not 0 <= offset < 2**48:
+            return -1
+        self._position = offset
+        return offset
+
+    def tell(self) -> int:
+        return self._position
+
+
+def open_container(file: BinaryIO, name: str) -> InputContainer:
+    if file.seek(0, os.SEEK_END) == 0:
+        raise AudioError("it is empty")
+    options = {"protocol_whitelist": "none", "format_whitelist": ",".join(_FORMATS.split())}
+    extension = PurePath(name).suffix.lower()
+    if extension in _HEADERLESS:
+        extension, rate = _HEADERLESS[extension]
+        options["sample_rate"] = str(rate)
+    if _wav_runs_past_its_header(file):
+        options["ignore_length"] = "1"
+    cursor = _Cursor(file, f"media{extension}" if extension.isascii() else "media")
+    try:
+        return av.open(cursor, "r", container_options=options, metadata_errors="replace")
+    except av.FFmpegError as error:
+        raise AudioError("it is not audio or video in a known format, or is damaged") from error
+
+
+def _wav_runs_past_its_header(file: BinaryIO) -> bool:
+    """Whether more audio follows the stated end, as when a recorder stopped unexpectedly."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    if file.read(12)[:4] != b"RIFF":
+        return False
+    past_data = False
+    for _ in range(64):
+        if len(header := file.read(8)) < 8:
+            return False
+        kind, length = struct.unpack("<4sI", header)
+        if past_data:
+            is_chunk = kind.replace(b"_", b"").strip().isalnum() and length <= size - file.tell()
+            return not is_chunk and not kind.startswith((b"ID3", b"TAG"))
+        past_data = kind == b"data"
+        file.seek(length + length % 2, os.SEEK_CUR)
+    return False

@@ -1,0 +1,68 @@
+"""A track's speech, in an order whose every beginning is spread over the whole recording."""
+
+from collections.abc import Iterator
+
+from tongues.audio.track import Track
+from tongues.audio.windows import Window, speech_windows
+from tongues.units import Samples, Seconds
+
+BLOCK_SECONDS: Seconds = 30.0
+_PROBE_SECONDS: Seconds = 10.0
+# A shorter recording is decoded whole.
+_SEEK_ABOVE: Seconds = 120.0
+# How many windows are held of a recording that cannot be sought in.
+_HELD_WINDOWS = 48
+
+
+def spread_windows(track: Track, channel: int | None = None) -> Iterator[Window]:
+    """All speech of a track or one channel, lazily: a caller that stops early saves the rest."""
+    if track.stated_duration > _SEEK_ABOVE and (duration := track.seekable_duration()):
+        found = False
+        for window in _by_seeking(track, channel, duration):
+            found = True
+            yield window
+        if found:
+            return
+        # Wrong timestamps may have hidden something from the probes.
+    yield from _by_scanning(track, channel)
+
+
+def windows_in_order(track: Track, channel: int | None = None) -> Iterator[Window]:
+    for number, block in enumerate(track.blocks(BLOCK_SECONDS)):
+        yield from speech_windows(_chosen(block, channel), number * BLOCK_SECONDS)
+
+
+def _by_seeking(track: Track, channel: int | None, duration: Seconds) -> Iterator[Window]:
+    count = round(duration / _PROBE_SECONDS)
+    for number in spread_order(count):
+        start, end = duration * number / count, duration * (number + 1) / count
+        yield from speech_windows(_chosen(track.read(start, end), channel), start)
+
+
+def _by_scanning(track: Track, channel: int | None) -> Iterator[Window]:
+    held: list[Window] = []
+    stride = 1
+    for number, window in enumerate(windows_in_order(track, channel)):
+        if number % stride == 0:
+            held.append(window)
+        if len(held) > _HELD_WINDOWS:
+            held, stride = held[::2], stride * 2
+    yield from (held[index] for index in spread_order(len(held)))
+    if stride > 1:
+        again = enumerate(windows_in_order(track, channel))
+        yield from (window for number, window in again if number % stride)
+
+
+def spread_order(count: int) -> Iterator[int]:
+    """Each of `range(count)` once: the start, the middle, the quarters, the eighths and so on."""
+    bits = count.bit_length()
+    seen = set()
+    for step in range(2**bits if count else 0):
+        index = int(f"{step:0{bits}b}"[::-1], 2) * count >> bits
+        if index not in seen:
+            seen.add(index)
+            yield index
+
+
+def _chosen(block: Samples, channel: int | None) -> Samples:
+    return block if channel is None else block[channel : channel + 1]

@@ -1,0 +1,54 @@
+"""Cutting speech into the windows that systems score."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tongues.audio.channels import voices
+from tongues.audio.speech import FRAME_SAMPLES, FRAME_SECONDS, Voice, levelled, with_margins
+from tongues.units import Samples, Seconds
+
+# Raise it whenever the same audio would give other windows, so that cached features are dropped.
+WINDOWS_VERSION = 1
+WINDOW_SECONDS: Seconds = 12.0
+# A cut moves up to this many frames to land in a pause.
+_CUT_REACH = 30
+
+
+@dataclass(frozen=True)
+class Window:
+    """Levelled speech without its long pauses, and where in the recording it lies."""
+
+    samples: Samples
+    start: Seconds
+    end: Seconds
+
+
+def speech_windows(block: Samples, start: Seconds = 0.0) -> list[Window]:
+    """The speech in `(channels, time)` audio that begins at `start`."""
+    if not block.shape[1]:
+        return []
+    return [window for voice in voices(block) for window in _cut(voice, start)]
+
+
+def _cut(voice: Voice, start: Seconds) -> list[Window]:
+    kept = np.flatnonzero(with_margins(voice.spoken()))
+    if not len(kept):
+        return []
+    count = int(np.ceil(len(kept) * FRAME_SECONDS / WINDOW_SECONDS))
+    cuts = []
+    for number in range(1, count):
+        earliest = len(kept) * number // count - _CUT_REACH
+        nearby = kept[earliest : earliest + 2 * _CUT_REACH]
+        cuts.append(earliest + int(voice.probabilities[nearby].argmin()))
+
+    frames = np.pad(voice.samples, (0, -len(voice.samples) % FRAME_SAMPLES))
+    frames = frames.reshape(-1, FRAME_SAMPLES)
+    return [
+        Window(
+            levelled(frames[part].reshape(-1)),
+            start + int(part[0]) * FRAME_SECONDS,
+            start + int(part[-1] + 1) * FRAME_SECONDS,
+        )
+        for part in np.split(kept, cuts)
+    ]

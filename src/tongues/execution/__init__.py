@@ -1,0 +1,1 @@
+"""Running work on the allowed cores, and keeping its results."""

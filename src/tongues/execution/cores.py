@@ -1,0 +1,69 @@
+"""Sharing out cores: one task uses them all, many tasks get one each."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import chain, islice
+from typing import TypeVar
+
+from tongues.errors import UsageError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Enough queued work that one long file does not leave the other cores idle at once.
+TASKS_AHEAD_PER_CORE = 16
+
+_allowance: ContextVar[int | None] = ContextVar("cores", default=None)
+
+
+def allowed_cores() -> int:
+    """How many cores the calling task may keep busy."""
+    if allowance := _allowance.get():
+        return allowance
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def limited_to(cores: int | None) -> Iterator[None]:
+    """Within the block, the calling task uses at most `cores`. None sets no new limit."""
+    if cores is not None and cores < 1:
+        raise UsageError(f"threads must be at least 1, not {cores}")
+    token = _allowance.set(min(cores or allowed_cores(), allowed_cores()))
+    try:
+        yield
+    finally:
+        _allowance.reset(token)
+
+
+def map_on_cores(
+    work: Callable[[T], R], items: Iterable[T], *, cores: int | None = None
+) -> Iterator[R]:
+    """`map`, in order and with bounded look-ahead. Threads do, since the work frees the GIL."""
+    with limited_to(cores):
+        workers = allowed_cores()
+
+    def run(item: T, share: int) -> R:
+        with limited_to(share):
+            return work(item)
+
+    remaining = iter(items)
+    first = list(islice(remaining, 2))
+    if workers == 1 or len(first) < 2:
+        yield from (run(item, workers) for item in chain(first, remaining))
+        return
+
+    pool = ThreadPoolExecutor(workers, thread_name_prefix="tongues")
+    pending: deque[Future[R]] = deque()
+    try:
+        for item in chain(first, remaining):
+            pending.append(pool.submit(run, item, 1))
+            if len(pending) >= workers * TASKS_AHEAD_PER_CORE:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
