@@ -1,0 +1,1 @@
+"""Front ends: speech to features."""

@@ -1,0 +1,86 @@
+"""The published Whisper checkpoints, pinned: shipped parameters suit these exact weights."""
+
+from dataclasses import dataclass
+
+from tongues.errors import UsageError
+from tongues.languages import SPOKEN_AS
+
+WINDOW_FRAMES = 1500
+"""The encoder's frames in the 30 s that Whisper was trained on."""
+FFT_SIZE = 400
+HOP = 160
+START_TOKEN = 50258
+
+# Whisper's language tokens follow START_TOKEN in this order. `jv` is its `jw`.
+_TOKEN_LANGUAGES = """
+    en zh de es ru ko fr ja pt tr pl ca nl ar sv it id hi fi vi he uk el ms cs ro da hu ta no th ur
+    hr bg lt la mi ml cy sk te fa lv bn sr az sl kn et mk br eu is hy ne mn bs kk sq sw gl mr pa si
+    km sn yo so af oc ka be tg sd gu am yi lo uz fo ht ps tk nn mt sa lb my bo tl mg as tt haw ln
+    ha ba jv su yue
+"""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    revision: str
+    sha256: str
+    download_bytes: int
+    padding_frames: int
+    """How many silent frames must stand for the padding before it answers as it does padded."""
+    language_count: int = 99
+
+    @property
+    def repository(self) -> str:
+        return f"openai/whisper-{self.name}"
+
+    @property
+    def token_languages(self) -> list[str]:
+        return _TOKEN_LANGUAGES.split()[: self.language_count]
+
+    @property
+    def spoken_languages(self) -> list[str]:
+        """Our code for each language token. Nynorsk, for one, is spoken Norwegian."""
+        return [SPOKEN_AS.get(code, code) for code in self.token_languages]
+
+
+CHECKPOINTS = {
+    checkpoint.name: checkpoint
+    for checkpoint in (
+        Checkpoint(
+            "tiny",
+            "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+            "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395",
+            download_bytes=151_061_672,
+            padding_frames=16,
+        ),
+        Checkpoint(
+            "base",
+            "e37978b90ca9030d5170a5c07aadb050351a65bb",
+            "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
+            download_bytes=290_403_936,
+            padding_frames=16,
+        ),
+        Checkpoint(
+            "small",
+            "973afd24965f72e36ca33b3055d56a652f456b4d",
+            "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b",
+            download_bytes=966_995_080,
+            padding_frames=16,
+        ),
+        Checkpoint(
+            "large-v3-turbo",
+            "41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
+            "542566a422ae4f3fd23f1ba11add198fca01bbf82e66e6a2857b3f608b1eb9d1",
+            download_bytes=1_617_824_864,
+            padding_frames=192,
+            language_count=100,
+        ),
+    )
+}
+
+
+def checkpoint_named(name: str) -> Checkpoint:
+    if name not in CHECKPOINTS:
+        raise UsageError(f"no Whisper checkpoint is named {name!r}: use {', '.join(CHECKPOINTS)}")
+    return CHECKPOINTS[name]

@@ -1,0 +1,93 @@
+"""Speech to Whisper's language scores and pooled states."""
+
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tongues.errors import UsageError
+from tongues.execution.cores import allowed_cores
+from tongues.frontends.base import Features, FrontEnd
+from tongues.frontends.whisper.checkpoints import FFT_SIZE, HOP, WINDOW_FRAMES, checkpoint_named
+from tongues.frontends.whisper.store import StoredGraph
+from tongues.runtime import Session
+from tongues.units import Samples
+
+_SAMPLES_PER_FRAME = 2 * HOP
+_SILENT_TAIL_FRAMES = 15
+
+_sessions: dict[tuple[Path, int], Session] = {}
+_opening = threading.Lock()
+
+
+@dataclass(frozen=True)
+class WhisperFrontEnd(FrontEnd):
+    """Features: `logits` `(languages,)`; `decoder` `(width,)`;
+    and `encoder` `(layers, width)`, each layer's normalised states averaged over the speech.
+    """
+
+    name = "whisper"
+
+    checkpoint: str = "small"
+    precision: Literal["int8", "float32"] = "int8"
+    padding_frames: int = 0
+    """How many silent frames stand for the rest of Whisper's 30 s: 1500 pads in full, and 0
+    takes the number that suits the checkpoint."""
+
+    def __post_init__(self) -> None:
+        suited = checkpoint_named(self.checkpoint).padding_frames
+        if self.padding_frames < 0:
+            raise UsageError("padding_frames cannot be negative")
+        object.__setattr__(self, "padding_frames", self.padding_frames or suited)
+
+    @property
+    def stored(self) -> StoredGraph:
+        return StoredGraph(checkpoint_named(self.checkpoint), self.precision)
+
+    def prepare(self) -> None:
+        self.stored.ensure()
+
+    def extract(self, speech: Samples) -> Features:
+        inputs = _graph_inputs(speech, self.padding_frames)
+        logits, decoder, encoder = self._session().run(["logits", "decoder", "encoder"], inputs)
+        return {"logits": logits[0], "decoder": decoder[0], "encoder": encoder}
+
+    def _session(self) -> Session:
+        _, threads = key = self.stored.path, allowed_cores()
+        if key not in _sessions:
+            with _opening:
+                if key not in _sessions:
+                    _sessions[key] = self.stored.open(threads)
+        return _sessions[key]
+
+
+def _graph_inputs(speech: Samples, padding_frames: int) -> dict[str, NDArray[Any]]:
+    speech = speech[: WINDOW_FRAMES * _SAMPLES_PER_FRAME]
+    spoken = -(-len(speech) // _SAMPLES_PER_FRAME)
+    kept = spoken + _SILENT_TAIL_FRAMES
+    if kept + padding_frames >= WINDOW_FRAMES:
+        computed = WINDOW_FRAMES
+        rows = positions = np.arange(WINDOW_FRAMES)
+        log_counts = np.zeros(WINDOW_FRAMES, np.float32)
+    else:
+        # One frame more is computed and dropped: the convolutions' zero padding colours the last.
+        computed = kept + 1
+        stretch = (WINDOW_FRAMES - kept) / padding_frames
+        stand_ins = kept + (np.arange(padding_frames) + 0.5) * stretch
+        positions = np.concatenate([np.arange(kept), stand_ins.astype(np.int64)])
+        rows = np.minimum(positions, kept - 1)
+        log_counts = np.where(positions < kept, 0, np.log(stretch)).astype(np.float32)
+
+    padded = np.pad(speech, (0, computed * _SAMPLES_PER_FRAME - len(speech)))
+    padded = np.pad(padded, FFT_SIZE // 2, mode="reflect")
+    frames = np.lib.stride_tricks.sliding_window_view(padded, FFT_SIZE)[:-1:HOP]
+    return {
+        "frames": np.ascontiguousarray(frames),
+        "rows": rows,
+        "positions": positions,
+        "log_counts": log_counts,
+        "pooling": (positions[None] < spoken) / np.float32(spoken),
+    }

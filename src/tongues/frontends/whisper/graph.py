@@ -1,0 +1,204 @@
+"""Whisper's encoder and the first step of its decoder, as one ONNX graph.
+
+A few of the encoder's channels are far larger than the rest, which ruins int8. So its residual
+stream is kept centred and rotated. Layer norm then becomes RMS norm, whose output is near-normal
+in every channel, and the rotation is folded into the weights at no cost in time.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from safetensors import safe_open
+
+from tongues.frontends.whisper.checkpoints import FFT_SIZE, START_TOKEN, Checkpoint
+from tongues.frontends.whisper.spectrum import log_mel
+from tongues.frontends.whisper.writer import WEIGHTS_FILE, Affine, GraphWriter
+from tongues.progress import tracked
+from tongues.units import Floats
+
+_HEAD_WIDTH = 64
+
+
+def write_graph(checkpoint: Checkpoint, weights: Path, graph: Path, *, int8: bool) -> None:
+    """Write `graph`, and its weights beside it.
+
+    Inputs: `frames` of samples; then, for each frame of the encoder, the convolutions' output row
+    that it takes (`rows`), its place in the 30 s (`positions`), the log of how many frames it
+    stands for (`log_counts`) and its weight in pooled states (`pooling`).
+    Outputs: `logits` of each language, the `decoder`'s last state, and the
+    `encoder`'s pooled state after each layer.
+    """
+    with graph.with_name(WEIGHTS_FILE).open("wb") as file:
+        writer = GraphWriter(file, int8=int8)
+        _Network(writer, _Weights(weights), checkpoint).write()
+    graph.write_bytes(writer.model().SerializeToString())
+
+
+class _Weights:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def __getitem__(self, name: str) -> Floats:
+        # Opened anew each time, so that the pages already read do not stay resident.
+        with safe_open(self._path, "numpy") as file:
+            return np.asarray(file.get_tensor(f"model.{name}"), np.float32)
+
+    def layers(self, part: str) -> list[str]:
+        with safe_open(self._path, "numpy") as file:
+            names = file.keys()
+        depth = sum(part in name and name.endswith("fc1.bias") for name in names)
+        return [f"{part}.layers.{number}" for number in range(depth)]
+
+    def linear(self, name: str) -> Affine:
+        weight = self[f"{name}.weight"].T
+        is_key = name.endswith("k_proj")
+        return Affine(weight, np.zeros_like(weight[0]) if is_key else self[f"{name}.bias"])
+
+    def convolution(self, name: str) -> Affine:
+        """As a linear layer on three frames side by side."""
+        weight = self[f"{name}.weight"]
+        return Affine(weight.transpose(2, 1, 0).reshape(-1, len(weight)), self[f"{name}.bias"])
+
+
+def _rotation(size: int) -> Floats:
+    """An orthogonal matrix that spreads each channel evenly: a DCT with scrambled signs."""
+    index = np.arange(size)
+    cosines = np.cos(np.pi * np.outer(index + 0.5, index + 0.5) / size) * np.sqrt(2 / size)
+    signs = np.random.RandomState(0).choice([-1, 1], (size, 1))
+    return np.asarray(signs * cosines, np.float32)
+
+
+class _Network:
+    def __init__(self, graph: GraphWriter, weights: _Weights, checkpoint: Checkpoint) -> None:
+        self.graph, self.weights, self.checkpoint = graph, weights, checkpoint
+        self.width = len(weights["encoder.conv1.bias"])
+        self.heads = self.width // _HEAD_WIDTH
+        self.rotation = _rotation(self.width)
+        self.into_stream = self.rotation - self.rotation.mean(axis=0)
+        self.log_counts = graph.input("log_counts", np.float32, ["time"])
+
+    def write(self) -> None:
+        graph, weights = self.graph, self.weights
+        description = f"Building whisper-{self.checkpoint.name}"
+        pooling = graph.input("pooling", np.float32, [1, "time"])
+        stream = self._embedded_frames()
+        length = graph.op("Shape", self.log_counts)
+        mask = graph.op("Expand", self.log_counts, graph.op("Concat", length, length, axis=0))
+        states, pooled = self._normalised(stream), []
+        for layer in tracked(weights.layers("encoder"), f"{description}: encoder"):
+            stream = graph.op("Add", stream, self._self_attention(states, mask, layer))
+            stream = graph.op("Add", stream, self._feed_forward(self._normalised(stream), layer))
+            states = self._normalised(stream)
+            pooled.append(graph.op("MatMul", pooling, states))
+        unrotate = graph.constant(self.rotation.T)
+        graph.output("encoder", graph.op("MatMul", graph.op("Concat", *pooled, axis=0), unrotate))
+
+        embeddings = weights["decoder.embed_tokens.weight"]
+        first_language = START_TOKEN + 1
+        token = graph.constant(
+            embeddings[[START_TOKEN]] + weights["decoder.embed_positions.weight"][0]
+        )
+        unembed = graph.constant(embeddings[first_language:][: self.checkpoint.language_count].T)
+        del embeddings
+        for layer in tracked(weights.layers("decoder"), f"{description}: decoder"):
+            token = self._decoder_layer(token, states, layer)
+        token = self._layer_norm(token, "decoder.layer_norm")
+        graph.output("decoder", token)
+        graph.output("logits", graph.op("MatMul", token, unembed))
+
+    def _embedded_frames(self) -> str:
+        graph, weights = self.graph, self.weights
+        first, second = weights.convolution("encoder.conv1"), weights.convolution("encoder.conv2")
+        frames = graph.input("frames", np.float32, ["spectra", FFT_SIZE])
+        mel = log_mel(graph, frames, bands=len(first.weight) // 3)
+        hidden = graph.gelu(graph.float_linear(self._neighbours(mel, stride=1), first))
+        hidden = graph.gelu(graph.linear(self._neighbours(hidden, stride=2), second, "gelu"))
+        hidden = graph.linear(hidden, Affine(self.into_stream, np.zeros(self.width)), "gelu")
+        hidden = graph.op("Gather", hidden, graph.input("rows", np.int64, ["time"]))
+        table = graph.constant(weights["encoder.embed_positions.weight"] @ self.into_stream)
+        positions = graph.op("Gather", table, graph.input("positions", np.int64, ["time"]))
+        return graph.op("Add", hidden, positions)
+
+    def _neighbours(self, rows: str, *, stride: int) -> str:
+        graph = self.graph
+        padded = graph.op("Pad", rows, graph.indices(1, 0, 1, 0))
+        shifted = [
+            graph.op("Slice", padded, *map(graph.indices, (start, stop, 0, stride)))
+            for start, stop in ((0, -2), (1, -1), (2, 2**31))
+        ]
+        return graph.op("Concat", *shifted, axis=1)
+
+    def _normalised(self, stream: str) -> str:
+        ones = self.graph.constant(np.ones(self.width))
+        return self.graph.op("RMSNormalization", stream, ones, epsilon=1e-5)
+
+    def _reading_stream(self, norm: str, layer: str) -> Affine:
+        """`layer` after the layer norm `norm`, as one map from the normalised, rotated stream."""
+        gain, shift = self.weights[f"{norm}.weight"], self.weights[f"{norm}.bias"]
+        return Affine(self.rotation.T * gain, shift).then(self.weights.linear(layer))
+
+    def _self_attention(self, states: str, mask: str, layer: str) -> str:
+        graph = self.graph
+        query, key, value = (
+            self._reading_stream(f"{layer}.self_attn_layer_norm", f"{layer}.self_attn.{part}_proj")
+            for part in "qkv"
+        )
+        # Rotating within each head spreads the outliers that the output layer would meet.
+        mixing = np.kron(np.eye(self.heads, dtype=np.float32), _rotation(_HEAD_WIDTH))
+        output = self.weights.linear(f"{layer}.self_attn.out_proj").times(self.into_stream)
+        batch_axis = graph.indices(0)
+        parts = [
+            graph.op("Unsqueeze", graph.linear(states, part, "unit"), batch_axis)
+            for part in (query, key, value.times(mixing))
+        ]
+        heads = graph.op("Attention", *parts, mask, q_num_heads=self.heads, kv_num_heads=self.heads)
+        heads = graph.op("Squeeze", heads, batch_axis)
+        return graph.linear(heads, Affine(mixing.T @ output.weight, output.bias))
+
+    def _feed_forward(self, states: str, layer: str) -> str:
+        widen = self._reading_stream(f"{layer}.final_layer_norm", f"{layer}.fc1")
+        narrow = self.weights.linear(f"{layer}.fc2").times(self.into_stream)
+        hidden = self.graph.gelu(self.graph.linear(states, widen, "unit"))
+        return self.graph.linear(hidden, narrow, "gelu")
+
+    def _layer_norm(self, token: str, name: str) -> str:
+        gain, shift = (self.graph.constant(self.weights[f"{name}.{n}"]) for n in ("weight", "bias"))
+        return self.graph.op("LayerNormalization", token, gain, shift, epsilon=1e-5)
+
+    def _decoder_layer(self, token: str, states: str, layer: str) -> str:
+        graph = self.graph
+
+        def part(name: str) -> Affine:
+            return self.weights.linear(f"{layer}.{name}")
+
+        # A lone token attends only to itself.
+        own = part("self_attn.v_proj").then(part("self_attn.out_proj"))
+        blocks: dict[str, Callable[[str], str]] = {
+            "self_attn": lambda normed: graph.linear(normed, own),
+            "encoder_attn": lambda normed: self._cross_attention(normed, states, layer),
+            "final": lambda normed: graph.linear(
+                graph.gelu(graph.linear(normed, part("fc1"))), part("fc2"), "gelu"
+            ),
+        }
+        for name, block in blocks.items():
+            normed = self._layer_norm(token, f"{layer}.{name}_layer_norm")
+            token = graph.op("Add", token, block(normed))
+        return token
+
+    def _cross_attention(self, token: str, states: str, layer: str) -> str:
+        """Keys fold into the query and values follow the pooling, so neither is made per frame."""
+        graph, name = self.graph, f"{layer}.encoder_attn"
+        key = self._reading_stream("encoder.layer_norm", f"{name}.k_proj")
+        value = self._reading_stream("encoder.layer_norm", f"{name}.v_proj")
+        own_channels = graph.constant(np.eye(self.heads).repeat(_HEAD_WIDTH, axis=1))
+
+        query = graph.linear(token, self.weights.linear(f"{name}.q_proj"))
+        # The keys' bias moves all of a head's logits alike, so softmax drops it.
+        fold = Affine(key.weight.T / np.sqrt(_HEAD_WIDTH), np.zeros(self.width))
+        probes = graph.linear(graph.op("Mul", query, own_channels), fold)
+        logits = graph.op("Gemm", probes, states, self.log_counts, transB=1)
+        pooled = graph.op("MatMul", graph.op("Softmax", logits), states)
+        heads = graph.op("Mul", graph.linear(pooled, value), own_channels)
+        joined = graph.op("ReduceSum", heads, graph.indices(0))
+        return graph.linear(joined, self.weights.linear(f"{name}.out_proj"))
