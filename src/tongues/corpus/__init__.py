@@ -1,0 +1,1 @@
+"""Labelled audio: reading it, splitting it and degrading it."""

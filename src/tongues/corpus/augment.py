@@ -1,0 +1,77 @@
+"""Writing noisy copies of a corpus."""
+
+import csv
+import io
+import os
+import re
+import wave
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from tongues.corpus.conditions import parse_conditions
+from tongues.corpus.manifest import as_cell
+from tongues.corpus.reading import Corpus, read_corpus
+from tongues.corpus.survey import survey
+from tongues.corpus.take import Take
+from tongues.errors import UsageError
+from tongues.execution.cores import limited_to, map_on_cores
+from tongues.files import PathLike, atomic_file, write_atomically
+from tongues.progress import tracked
+from tongues.units import SAMPLE_RATE
+
+
+def augment(
+    corpus: Corpus,
+    out: PathLike,
+    *,
+    noise: str | Iterable[str],
+    seed: int = 0,
+    threads: int | None = None,
+) -> Path:
+    """Write a copy of each clip in each condition of `noise`, and return their manifest's path.
+
+    `out` must be a new or empty folder. Copies are mono 16-bit WAV at 16 kHz.
+    """
+    folder = Path(out)
+    if os.path.lexists(folder) and (not folder.is_dir() or any(folder.glob("*"))):
+        raise UsageError(
+            f"{folder} is in use: give a new or empty folder, so that nothing is replaced"
+        )
+    clips = read_corpus(corpus)
+
+    def write(numbered: tuple[int, Take]) -> list[str]:
+        number, take = numbered
+        clip, condition = take.clip, take.condition.name if take.condition else ""
+        path = f"{_plain(clip.label)}/{_plain(clip.path.stem)}-{number}.wav"
+        write_wav(folder / path, take)
+        origin = os.path.relpath(clip.path, folder)
+        return [path, *map(as_cell, (clip.label, clip.speaker or "", clip.text, condition, origin))]
+
+    with limited_to(threads):
+        if not (conditions := parse_conditions(noise, clips)):
+            raise UsageError("give at least one noise, such as white@10")
+        survey(clips)
+        takes = [Take((clip,), condition, seed=seed) for clip in clips for condition in conditions]
+        table = io.StringIO()
+        writer = csv.writer(table, lineterminator="\n")
+        writer.writerow(["path", "language", "speaker", "text", "noise", "original"])
+        writer.writerows(
+            tracked(map_on_cores(write, enumerate(takes, 1)), "Adding noise", len(takes))
+        )
+    write_atomically(folder / "manifest.csv", table.getvalue().encode(errors="surrogateescape"))
+    return folder / "manifest.csv"
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^\w-]+|^-", "_", name)[:50]
+
+
+def write_wav(path: Path, take: Take) -> None:
+    with atomic_file(path) as file, wave.open(file, "wb") as sound:
+        sound.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        for (samples,) in take.blocks():
+            # Turned down if need be, since clipping would be a distortion that nobody asked for.
+            fitted = samples / max(1, np.abs(samples).max())
+            sound.writeframes(np.rint(fitted * 32767).astype(np.int16).tobytes())

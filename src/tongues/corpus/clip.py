@@ -1,0 +1,103 @@
+"""One labelled recording, or a stretch of one."""
+
+import hashlib
+import math
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from tongues.audio.channels import mono
+from tongues.audio.sampling import BLOCK_SECONDS
+from tongues.audio.source import open_tracks
+from tongues.audio.track import Track
+from tongues.errors import AudioError
+from tongues.languages import language_tag
+from tongues.units import SAMPLE_RATE, Samples, Seconds, duration
+
+_UNKNOWN_SPEAKERS = {"", "-", "?", "n/a", "#n/a", "na", "nan", "none", "null", "unknown"}
+
+
+@dataclass(frozen=True)
+class Extent:
+    seconds: Seconds
+    seekable: bool
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    label: str
+    """A language tag, or the user's own class."""
+    speaker: str | None = None
+    """None is unknown: such clips are not taken for one person's."""
+    text: str = field(default="", compare=False)
+    start: Seconds = 0.0
+    end: Seconds | None = None
+
+    def blocks(self) -> Iterator[Samples]:
+        """Its first track as `(channels, time)`, in blocks of bounded size."""
+        with self._track() as track:
+            yield from track.blocks(BLOCK_SECONDS, self.start, self.end or math.inf)
+
+    def mono(self, *, at_most: Seconds = math.inf) -> Samples:
+        """Its start or, if no limit is given, all of it."""
+        parts, length = [np.empty(0, np.float32)], 0
+        for block in self.blocks():
+            parts.append(mono(block))
+            if (length := length + block.shape[1]) >= at_most * SAMPLE_RATE:
+                break
+        return np.concatenate(parts)
+
+    def measure(self) -> Extent:
+        """Raises AudioError unless it opens and begins to decode."""
+        with self._track() as track:
+            next(track.chunks(), None)
+            stated = track.seekable_duration()
+            if stated:
+                seconds = min(stated, self.end or math.inf) - self.start
+            else:
+                seconds = sum(
+                    map(duration, track.blocks(BLOCK_SECONDS, self.start, self.end or math.inf))
+                )
+            if self.start and seconds <= 0:
+                raise AudioError(f"a clip starts at {self.start:g} s, after the audio ends")
+            return Extent(seconds, seekable=bool(stated))
+
+    @cached_property
+    def fingerprint(self) -> tuple[str, Seconds, Seconds | None]:
+        """Equal for clips of the same audio, wherever their files are."""
+        try:
+            status = self.path.stat()
+            return _digest(self.path, status.st_mtime_ns, status.st_size), self.start, self.end
+        except OSError as error:
+            raise AudioError(f"{self.path}: it cannot be read: {error.strerror}") from error
+
+    @contextmanager
+    def _track(self) -> Iterator[Track]:
+        try:
+            with open_tracks(self.path) as tracks:
+                yield tracks[0]
+        except AudioError as error:
+            raise AudioError(f"{self.path}: {error}") from error
+
+
+def clean_label(text: str) -> str:
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    return language_tag(text) or text
+
+
+def clean_speaker(text: str) -> str | None:
+    text = " ".join(unicodedata.normalize("NFC", text).split()).casefold()
+    return None if text in _UNKNOWN_SPEAKERS else text
+
+
+@lru_cache(maxsize=256)
+def _digest(path: Path, *_version: int) -> str:
+    """Remembered, since many clips may be cut from one long file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,184 @@
+"""CSV, TSV and JSON Lines manifests, as programs write them and as people save them."""
+
+import csv
+import io
+import json
+import os
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from itertools import islice, product
+from pathlib import Path
+
+from tongues.corpus.clip import Clip, clean_label, clean_speaker
+from tongues.errors import CorpusError
+from tongues.units import Seconds
+
+# The names that each column goes by, best first.
+_COLUMNS = {
+    "path": "path audio_filepath audio_path filepath file_path file_name filename file audio wav",
+    "language": "language lang language_code label locale dialect class",
+    "speaker": "speaker speaker_id spk spk_id client_id",
+    "text": "text sentence transcript transcription",
+    "start": "start start_time offset",
+    "end": "end end_time stop",
+    "duration": "duration",
+}
+_SEPARATORS = ",;\t|"
+_TITLE_LINES = 50
+_UNDECODED = re.compile("[\0\udc80-\udcff]")
+_FORMULA = re.compile(r"'*[-=+@\t\r]")
+
+Row = tuple[int, Mapping[str, str]]
+"""A line number, and the cells by our names for the columns."""
+
+
+def read_text(path: Path) -> str:
+    """Bytes that are not UTF-8 are kept as they are: they matter only in paths and labels."""
+    try:
+        return path.read_text("utf-8-sig", "surrogateescape")
+    except OSError as error:
+        raise CorpusError(f"{path}: it cannot be read: {error.strerror}") from error
+
+
+def read_manifest(path: Path) -> list[Clip]:
+    text = read_text(path)
+    rows = _json_rows(path, text) if text.lstrip().startswith("{") else _table_rows(path, text)
+    clips, problems = [], []
+    for line, cells in rows:
+        try:
+            clips.append(_clip(path.parent, cells))
+        except ValueError as error:
+            problems.append(f"line {line}: {error}")
+    if problems:
+        raise CorpusError.listing(f"{path} has rows that cannot be used", problems)
+    return clips
+
+
+def audio_path(folder: Path, written: str) -> Path:
+    """Where a manifest's path leads, though it was written on Windows or macOS."""
+    for form, separator in product((None, "NFC", "NFD"), ("\\", "/")):
+        spelt = unicodedata.normalize(form, written) if form else written  # type: ignore[arg-type]
+        if os.path.exists(path := folder / spelt.replace("\\", separator)):
+            return path
+    return folder / written
+
+
+def stretch(start: str, end: str) -> tuple[Seconds, Seconds | None]:
+    first, last = _seconds(start) if start else 0.0, _seconds(end) if end else None
+    if last is not None and last <= first:
+        raise ValueError(f"the end, {end}, is not after the start")
+    return first, last
+
+
+def as_cell(text: str) -> str:
+    """Marked as text if a spreadsheet would run it as a formula. Reading takes the mark off."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _from_cell(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+def _seconds(text: str) -> Seconds:
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise ValueError(
+            f"the comma in {text} may mark decimals or thousands: use a point, or none"
+        )
+    if not re.fullmatch(r"(\d+:){0,2}(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", text):
+        raise ValueError(f"{text!r} is not a time: write seconds as 83.5 or 1:23.5")
+    parts = reversed(text.replace(",", ".").split(":"))
+    return float(sum(float(part) * 60**place for place, part in enumerate(parts)))
+
+
+def _clip(folder: Path, cells: Mapping[str, str]) -> Clip:
+    for column in ("path", "language"):
+        if not cells.get(column):
+            raise ValueError(f"it has no {column}")
+        if _UNDECODED.search(cells[column]):
+            raise ValueError(f"its {column} is not UTF-8: save the file as UTF-8")
+    start, end = stretch(cells.get("start", ""), cells.get("end", ""))
+    if end is None and cells.get("start") and cells.get("duration"):
+        end = start + _seconds(cells["duration"])
+    label, speaker = clean_label(cells["language"]), clean_speaker(cells.get("speaker", ""))
+    return Clip(
+        audio_path(folder, cells["path"]), label, speaker, cells.get("text", ""), start, end
+    )
+
+
+def _columns(header: list[str]) -> dict[str, int]:
+    names = [
+        re.sub(r"[\W_]+", "_", re.sub(r"\(.*\)", "", cell)).strip("_").lower() for cell in header
+    ]
+    found = {}
+    for column, spellings in _COLUMNS.items():
+        if name := next((name for name in spellings.split() if name in names), None):
+            if names.count(name) > 1:
+                raise csv.Error(f"two columns are named {name}")
+            found[column] = names.index(name)
+    return found
+
+
+def _json_rows(path: Path, text: str) -> Iterator[Row]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            record = dict(json.loads(line))
+            values = ["" if value is None else str(value).strip() for value in record.values()]
+            yield number, {column: values[at] for column, at in _columns(list(record)).items()}
+        except (ValueError, TypeError, RecursionError, csv.Error) as error:
+            raise CorpusError(
+                f"{path}, line {number}: it is not one JSON object: {error}"
+            ) from error
+
+
+def _table_rows(path: Path, text: str) -> list[Row]:
+    try:
+        for skipped, line in enumerate(islice(io.StringIO(text), _TITLE_LINES)):
+            for separator in _SEPARATORS if "\0" not in line else "":
+                header = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+                if {"path", "language"} <= _columns(header).keys():
+                    return _rows_under(header, text, skipped + 1, separator)
+    except csv.Error as error:
+        raise CorpusError(f"{path}: {error}") from error
+    if "\0" in text:
+        raise CorpusError(f"{path}: it is not UTF-8 text: save the manifest as CSV in UTF-8")
+    raise CorpusError(f"{path}: no header row names the columns 'path' and 'language'")
+
+
+def _rows_under(header: list[str], text: str, skipped: int, separator: str) -> list[Row]:
+    columns = _columns(header)
+    lines = list(io.StringIO(text))[skipped:]
+    # Programs write TSV without quoting, so there a quote may be just a quote.
+    is_plain = separator == "\t" and all(
+        line.count("\t") == len(header) - 1 and '"' not in line.split("\t")[columns["path"]]
+        for line in lines
+        if line.strip()
+    )
+    reader = csv.reader(
+        lines,
+        delimiter=separator,
+        quoting=csv.QUOTE_NONE if is_plain else csv.QUOTE_MINIMAL,
+        skipinitialspace=True,
+    )
+    rows: list[Row] = []
+    for raw in reader:
+        cells = [_from_cell(cell.strip()) for cell in raw]
+        line = skipped + reader.line_num
+        if not any(cells) or raw == header or (cells[0].startswith("#") and not any(cells[1:])):
+            continue
+        if any(cells[len(header) :]):
+            raise csv.Error(
+                f"line {line} has more cells than the header: is a {separator!r} unquoted?"
+            )
+        if any(
+            part.count(separator) >= len(header) - 1
+            for cell in raw
+            for part in cell.split("\n")[1:]
+        ):
+            raise csv.Error(f"a quote left open before line {line} swallows the rows after it")
+        rows.append(
+            (line, {column: cells[at] for column, at in columns.items() if at < len(cells)})
+        )
+    return rows
