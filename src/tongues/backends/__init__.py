@@ -1,0 +1,1 @@
+"""Back ends: from features to a score for each class."""

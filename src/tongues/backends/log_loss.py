@@ -1,0 +1,55 @@
+"""Fitting a few parameters so that scores become good log-probabilities."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tongues.numerics import log_normalised
+from tongues.units import Floats, Integers
+
+_STEP = 1e-5
+
+
+def minimise_log_loss(
+    scores_at: Callable[[Floats], Floats],
+    start: ArrayLike,
+    labels: Integers,
+    weights: Floats,
+    *,
+    pull: float = 0.0,
+    doubt: Floats | float = 0.0,
+) -> Floats:
+    """The parameters whose `(examples, classes)` scores best predict `labels`.
+
+    `weights` sum to 1. `pull` draws the parameters towards `start`. `doubt` is the share of each
+    label that is spread over all classes, which bounds confidence when no example is wrong.
+    """
+    from scipy.optimize import minimize
+
+    first = np.asarray(start, np.float64)
+    count = scores_at(first).shape[1]
+    spread = np.reshape(doubt, (-1, 1))
+    targets = weights[:, None] * (
+        (1 - spread) * (labels[:, None] == np.arange(count)) + spread / count
+    )
+
+    def loss_and_slopes(parameters: Floats) -> tuple[float, Floats]:
+        scores = scores_at(parameters)
+        logs = log_normalised(scores)
+        errors = weights[:, None] * np.exp(logs) - targets
+        nudged = (scores_at(parameters + nudge) for nudge in _STEP * np.eye(len(first)))
+        slopes = np.array([(errors * (moved - scores)).sum() / _STEP for moved in nudged])
+        away = parameters - first
+        return float(pull * away @ away - (targets * logs).sum()), slopes + 2 * pull * away
+
+    bounds = [(value - 10, value + 10) for value in first]
+    best = minimize(
+        loss_and_slopes,
+        first,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=bounds,
+        options={"maxiter": 60, "ftol": 1e-6},
+    )
+    return np.asarray(best.x)

@@ -1,0 +1,1 @@
+"""From evidence to answers, in one way for every model."""

@@ -1,0 +1,58 @@
+"""Raw scores to log-likelihoods that mean what they say."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tongues.numerics import log_normalised
+from tongues.systems.base import Evidence, System
+from tongues.units import Floats
+
+REFERENCE_SECONDS = 4.0
+# No one window can be surer than this that it fits, or does not fit, the classes.
+_MOST_BACKGROUND_ODDS = 12.0
+
+
+@dataclass(frozen=True)
+class Calibrator:
+    scale: float = 1.0
+    """Nats for each unit of raw score, at `REFERENCE_SECONDS` of speech."""
+    growth: float = 0.0
+    """The scale goes with this power of the seconds of speech."""
+    knee: float = 1e6
+    """Past this many nats a lead grows by its logarithm: raw scores overstate large leads."""
+    carry: float = 0.0
+    """The weight of the previous stage's log-likelihoods."""
+    background_threshold: float = 0.0
+    """The background score at which some other language is as likely as all the classes."""
+    background_drift: float = 0.0
+    """How that threshold moves with the log of the seconds of speech."""
+    background_scale: float = 0.0
+    """Nats for each unit of background score. 0 never says "other language" of its own accord."""
+
+    def __call__(self, evidence: Evidence, earlier: Floats | None = None) -> Floats:
+        """Normalised log-likelihoods of the classes, then the log-odds of some other language."""
+        seconds = np.array(evidence.seconds)
+        classes = self.of_classes(
+            evidence.scores, seconds, None if earlier is None else earlier[:-1]
+        )
+        odds = -_MOST_BACKGROUND_ODDS
+        if self.background_scale:
+            drift = self.background_drift * np.log(seconds / REFERENCE_SECONDS)
+            odds = self.background_scale * (evidence.background - self.background_threshold - drift)
+        return np.append(classes, np.clip(odds, -_MOST_BACKGROUND_ODDS, _MOST_BACKGROUND_ODDS))
+
+    def of_classes(self, scores: Floats, seconds: Floats, earlier: Floats | None = None) -> Floats:
+        """For `(..., classes)` scores and `(...)` seconds."""
+        scale = self.scale * (seconds[..., None] / REFERENCE_SECONDS) ** self.growth
+        deficits = scale * (scores.max(axis=-1, keepdims=True) - scores)
+        logs = -self.knee * np.log1p(deficits / self.knee)
+        return log_normalised(logs if earlier is None else logs + self.carry * earlier)
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    system: System
+    calibrator: Calibrator
+    sure_above: float = 0.0
+    """Speech of which this stage is less sure passes to the next."""

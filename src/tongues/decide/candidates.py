@@ -1,0 +1,138 @@
+"""What the user expects to hear: candidates, their prior weights, and groups of close languages."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tongues.classes import Class, classes_called
+from tongues.errors import UsageError
+from tongues.languages import language_name, language_tag
+from tongues.numerics import log_normalised, log_sum
+from tongues.units import Floats
+
+Languages = str | Iterable[str] | Mapping[str, float]
+"""`"de,en"`, `"de=3,en=1"`, `["de", "en"]` or `{"de": 3, "en": 1}`. `*` stands for all the rest."""
+Groups = Iterable[str] | Mapping[str, Iterable[str]]
+"""`["hi+ur", "bcs=bs+hr+sr"]` or `{"bcs": ["bs", "hr", "sr"]}`."""
+
+# How much of the speech is taken to be in none of the candidates, before it is heard.
+OUTSIDE_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A possible answer: one class, or a group of them."""
+
+    label: str
+    name: str
+    members: tuple[int, ...]
+
+
+class Candidates:
+    def __init__(
+        self,
+        classes: Sequence[Class],
+        priors: Floats,
+        languages: Languages | None = None,
+        groups: Groups | None = None,
+    ) -> None:
+        weights = priors if languages is None else _weights(classes, priors, languages)
+        self.outcomes = _outcomes(classes, weights, groups or ())
+        self._inside = np.flatnonzero(weights)
+        outcome_of = {m: n for n, outcome in enumerate(self.outcomes) for m in outcome.members}
+        self._outcome_of = [outcome_of[index] for index in self._inside.tolist()]
+
+        shares = weights / weights.sum()
+        if not weights.all():
+            outside = np.where(weights, 0, priors)
+            shares = (1 - OUTSIDE_SHARE) * shares + OUTSIDE_SHARE * outside / outside.sum()
+        self.log_priors = np.log(shares)
+
+    def weigh(self, logs: Floats) -> tuple[Floats, float]:
+        """From a calibrator's output: each outcome's probability given that one of them is right,
+        and the probability that one is.
+        """
+        posterior = log_normalised(logs[:-1] + self.log_priors)[self._inside]
+        inside = np.exp(log_sum(posterior).item() - np.logaddexp(0, logs[-1]))
+        summed = np.bincount(self._outcome_of, np.exp(log_normalised(posterior)))
+        return summed.astype(float), float(inside)
+
+
+def split_list(items: str | Iterable[str]) -> list[str]:
+    """Items typed in one string or several."""
+    texts = [items] if isinstance(items, str) else items
+    return [item.strip() for text in texts for item in re.split("[,;]", text) if item.strip()]
+
+
+def find_classes(text: str, classes: Sequence[Class]) -> list[int]:
+    if found := classes_called(text, classes):
+        return found
+    known = ", ".join(one.label for one in classes)
+    if tag := language_tag(text):
+        raise UsageError(
+            f"this model does not know {language_name(tag)} ({text}). It knows: {known}"
+        )
+    raise UsageError(f"{text!r} is not a language's code or name. This model knows: {known}")
+
+
+def _weights(classes: Sequence[Class], priors: Floats, languages: Languages) -> Floats:
+    stated: list[tuple[str, object]]
+    if isinstance(languages, Mapping):
+        stated = list(languages.items())
+    else:
+        parts = (item.partition("=") for item in split_list(languages))
+        stated = [(name.strip(), weight if equals else 1) for name, equals, weight in parts]
+    weights, rest = np.zeros(len(classes)), 0.0
+    for name, weight in stated:
+        if name == "*":
+            rest = _positive(name, weight)
+        else:
+            found = find_classes(name, classes)
+            weights[found] = _positive(name, weight) / len(found)
+    if rest and not weights.all():
+        others = np.where(weights, 0, priors)
+        weights += rest * others / others.sum()
+    if not weights.any():
+        raise UsageError("the list of languages is empty")
+    return weights
+
+
+def _positive(name: str, weight: object) -> float:
+    try:
+        value = float(str(weight))
+    except ValueError:
+        value = math.nan
+    if not 1e-100 < value < 1e100:
+        raise UsageError(f"the weight of {name} must be a number above 0, not {weight!r}")
+    return value
+
+
+def _outcomes(classes: Sequence[Class], weights: Floats, groups: Groups) -> list[Outcome]:
+    if not isinstance(groups, Mapping):
+        parts = [text.rpartition("=") for text in ([groups] if isinstance(groups, str) else groups)]
+        groups = {(label or members).strip(): members for label, _, members in parts}
+    outcomes = []
+    taken: set[int] = set()
+    for label, listed in groups.items():
+        names = split_list(listed.replace("+", ",") if isinstance(listed, str) else listed)
+        members = list(dict.fromkeys(n for name in names for n in find_classes(name, classes)))
+        if len(members) < 2:
+            raise UsageError(f"the group {label!r} needs two languages or more, as in hi+ur")
+        if twice := taken.intersection(members):
+            raise UsageError(f"{classes[twice.pop()].name} is in two groups")
+        taken.update(members)
+        if weights[members].any():
+            outcomes.append(
+                Outcome(label, " or ".join(classes[n].name for n in members), tuple(members))
+            )
+    for index in np.flatnonzero(weights).tolist():
+        if index not in taken:
+            if classes[index].label in groups:
+                raise UsageError(
+                    f"the group {classes[index].label!r} is named as a language outside it"
+                )
+            outcomes.append(Outcome(classes[index].label, classes[index].name, (index,)))
+    return outcomes

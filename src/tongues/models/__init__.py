@@ -1,0 +1,1 @@
+"""Models: their stages, their file, and the built-in ones."""

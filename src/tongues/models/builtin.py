@@ -1,0 +1,44 @@
+"""The built-in models, and loading any model by its name or path."""
+
+import os
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from tongues.errors import UsageError
+from tongues.files import PathLike
+from tongues.models.file import read_model_file
+from tongues.models.model import Model
+
+BUILT_IN = {"fast": 1, "balanced": 2, "best": 3}
+"""How many stages of the shipped cascade each takes."""
+SHIPPED_FILE = Path(__file__).with_name("builtin.tongues")
+
+
+def load(model: PathLike | Model = "balanced", *, threads: int | None = None) -> Model:
+    """`fast`, `balanced`, `best` or a model file, with all that it needs fetched.
+
+    `threads` is the most cores that it will use.
+    """
+    if threads is not None and threads < 1:
+        raise UsageError(f"threads must be at least 1, not {threads}")
+    opened = open_model(model)
+    opened.prepare()
+    return replace(opened, threads=threads) if threads else opened
+
+
+def open_model(name: PathLike | Model) -> Model:
+    """As `load`, but nothing is fetched."""
+    if isinstance(name, Model):
+        return name
+    if isinstance(name, str) and name.lower() in BUILT_IN:
+        cascade = _shipped()
+        return replace(cascade, stages=cascade.stages[: BUILT_IN[name.lower()]])
+    if not os.path.exists(name):
+        raise UsageError(f"{name} is neither a model file nor one of {', '.join(BUILT_IN)}")
+    return Model(*read_model_file(Path(name)))
+
+
+@cache
+def _shipped() -> Model:
+    return Model(*read_model_file(SHIPPED_FILE))

@@ -1,0 +1,119 @@
+"""The model file: safetensors, with a JSON description of the model in its header."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+
+from tongues.classes import Class
+from tongues.decide.calibration import Calibrator, Stage
+from tongues.errors import ModelError, TonguesError
+from tongues.files import write_atomically
+from tongues.models.held_out import HeldOut
+from tongues.systems.table import SYSTEMS
+from tongues.units import Floats
+
+FORMAT_VERSION = 1
+
+Parts = tuple[tuple[Class, ...], tuple[Stage, ...], Floats, HeldOut | None]
+
+
+@dataclass(frozen=True)
+class _SavedStage:
+    system: str
+    parameters: Any
+    calibrator: Calibrator
+    sure_above: float
+
+
+@dataclass(frozen=True)
+class _Saved:
+    classes: tuple[Class, ...]
+    stages: tuple[_SavedStage, ...]
+    priors: list[float]
+    held_out: HeldOut | None
+
+
+def write_model_file(
+    path: Path,
+    classes: tuple[Class, ...],
+    stages: tuple[Stage, ...],
+    priors: Floats,
+    held_out: HeldOut | None,
+) -> None:
+    arrays: dict[str, np.ndarray] = {}
+
+    def set_aside(array: np.ndarray) -> str:
+        arrays[name := str(len(arrays))] = np.ascontiguousarray(array)
+        return name
+
+    saved = tuple(_SavedStage(s.system.name, s.system, s.calibrator, s.sure_above) for s in stages)
+    description = msgspec.json.encode(
+        _Saved(classes, saved, priors.tolist(), held_out), enc_hook=set_aside
+    )
+    header = {
+        "tongues_format": str(FORMAT_VERSION),
+        "model": description.decode(),
+        "sha256": _checksum(description.decode(), arrays),
+    }
+    write_atomically(path, safetensors.numpy.save(arrays, header))
+
+
+def is_model_file(path: Path) -> bool:
+    try:
+        with safe_open(path, "numpy") as file:
+            return "tongues_format" in (file.metadata() or {})
+    except SafetensorError:
+        return False
+
+
+def read_model_file(path: Path) -> Parts:
+    try:
+        # safetensors words the system's errors poorly, so let Python meet them first.
+        with path.open("rb"), safe_open(path, "numpy") as file:
+            header = file.metadata() or {}
+            if "tongues_format" not in header:
+                raise ModelError("it is not a tongues model")
+            if (version := int(header["tongues_format"])) > FORMAT_VERSION:
+                raise ModelError(
+                    f"it has format {version}, and this tongues reads up to {FORMAT_VERSION}: "
+                    "upgrade tongues"
+                )
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if header["sha256"] != _checksum(header["model"], arrays):
+            raise ModelError("it is damaged: its checksum does not match")
+        return _parts(msgspec.json.decode(header["model"], type=_Saved), arrays)
+    except OSError as error:
+        raise ModelError(f"{path}: it cannot be read: {error.strerror or error}") from error
+    except TonguesError as error:
+        raise ModelError(f"{path}: {error}") from error
+    except (SafetensorError, ValueError, KeyError, TypeError) as error:
+        raise ModelError(f"{path}: it is damaged, or is not a tongues model ({error})") from error
+
+
+def _parts(saved: _Saved, arrays: Mapping[str, np.ndarray]) -> Parts:
+    stages = []
+    for stage in saved.stages:
+        if stage.system not in SYSTEMS:
+            raise ModelError(f"its system, {stage.system}, is unknown here: upgrade tongues")
+        system = msgspec.convert(
+            stage.parameters, SYSTEMS[stage.system], dec_hook=lambda _, name: arrays[name]
+        )
+        stages.append(Stage(system, stage.calibrator, stage.sure_above))
+    if not stages or len(saved.priors) != len(saved.classes):
+        raise ValueError("its parts do not agree")
+    return saved.classes, tuple(stages), np.array(saved.priors), saved.held_out
+
+
+def _checksum(description: str, arrays: Mapping[str, np.ndarray]) -> str:
+    digest = hashlib.sha256(description.encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(json.dumps([name, array.dtype.str, array.shape]).encode() + array.tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,80 @@
+"""What every system is, and what it says about a window of speech."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from tongues.errors import UsageError
+from tongues.frontends.base import Features, FrontEnd
+from tongues.systems.examples import Examples
+from tongues.units import Floats, Samples, Seconds, duration
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    scores: Floats
+    """A finite raw score for each class, on any scale: higher fits better."""
+    seconds: Seconds
+    background: float = 0.0
+    """How well the window fits no class, on any scale."""
+    along_time: Floats | None = None
+    """`(steps, classes)` scores at even steps through the window, where the system has them."""
+    is_speech: bool = True
+    """False overrules the speech detector, which lets some music and noise through."""
+
+    def __post_init__(self) -> None:
+        if not (np.isfinite(self.scores).all() and np.isfinite(self.background)):
+            raise ValueError("a system's scores must be finite")
+
+
+@dataclass(frozen=True, eq=False)
+class System(ABC):
+    """It keeps no state between calls. Its fields are what a model file stores."""
+
+    name: ClassVar[str]
+    Options: ClassVar[type]
+    """A frozen dataclass of what users may set. It has a `front_end`."""
+
+    front_end: FrontEnd
+
+    @abstractmethod
+    def judge(self, features: Features, seconds: Seconds) -> Evidence: ...
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, examples: Examples, options: Any) -> Self:
+        """Fit on `examples`, in which some classes may have none."""
+
+    def score(self, speech: Samples) -> Evidence:
+        return self.judge(self.front_end.extract(speech), duration(speech))
+
+    @classmethod
+    def cross_fit(cls, examples: Examples, options: Any) -> tuple[Self, list[Evidence]]:
+        """The system fitted on everything, and each example's evidence from one that never saw it.
+
+        A system overrides this to share work between folds, or to choose a setting on them.
+        """
+        evidence = held_out_evidence(examples, lambda rest: cls.fit(rest, options))
+        return cls.fit(examples, options), evidence
+
+    def extended(self, examples: Examples) -> Self:
+        """With what `examples` add, without the data that it was fitted on.
+
+        `examples.classes` are its own classes, and then the new ones.
+        """
+        raise UsageError(f"a {self.name} model cannot be extended: train it anew on all the clips")
+
+
+def held_out_evidence(examples: Examples, fit: Callable[[Examples], System]) -> list[Evidence]:
+    """Each example's evidence from the system that `fit` makes of the other folds."""
+    evidence: dict[int, Evidence] = {}
+    for held_out in examples.fold_masks():
+        system = fit(examples.where(~held_out))
+        for index, excerpt in zip(
+            np.flatnonzero(held_out).tolist(), examples.where(held_out), strict=True
+        ):
+            evidence[index] = system.judge(excerpt.features, excerpt.seconds)
+    return [evidence[index] for index in range(len(examples))]

@@ -1,0 +1,50 @@
+"""What a system is fitted on."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tongues.classes import Class
+from tongues.frontends.base import Excerpt
+from tongues.units import Flags, Floats, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Labelled windows. Their features stay on disk, and come one at a time by iterating."""
+
+    classes: tuple[Class, ...]
+    load: Callable[[int], Excerpt]
+    numbers: Integers
+    """What `load` takes for each example."""
+    labels: Integers
+    """Indices into `classes`."""
+    folds: Integers
+    seconds: Floats
+    unseen_speakers: Flags
+    """Whether the other folds are known to lack the example's speaker."""
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __iter__(self) -> Iterator[Excerpt]:
+        return map(self.load, self.numbers.tolist())
+
+    def where(self, chosen: Flags) -> "Examples":
+        return replace(
+            self,
+            numbers=self.numbers[chosen],
+            labels=self.labels[chosen],
+            folds=self.folds[chosen],
+            seconds=self.seconds[chosen],
+            unseen_speakers=self.unseen_speakers[chosen],
+        )
+
+    def fold_masks(self) -> list[Flags]:
+        return [self.folds == fold for fold in np.unique(self.folds)]
+
+    def balancing_weights(self) -> Floats:
+        """Weights that sum to 1 and give each class the same say."""
+        weights = 1 / np.bincount(self.labels)[self.labels]
+        return np.asarray(weights / weights.sum())

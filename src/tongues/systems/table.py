@@ -1,0 +1,13 @@
+"""Every system, by the name that `--system` and model files use."""
+
+from tongues.errors import UsageError
+from tongues.systems.base import System
+from tongues.systems.whisper import WhisperSystem
+
+SYSTEMS: dict[str, type[System]] = {system.name: system for system in (WhisperSystem,)}
+
+
+def system_named(name: str) -> type[System]:
+    if name.lower() not in SYSTEMS:
+        raise UsageError(f"there is no system {name!r}: use {', '.join(SYSTEMS)}")
+    return SYSTEMS[name.lower()]
