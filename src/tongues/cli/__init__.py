@@ -1,0 +1,1 @@
+"""The `tongues` command. Each command imports its work late, to keep `--help` quick."""

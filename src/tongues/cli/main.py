@@ -1,0 +1,48 @@
+"""The commands, and how their errors reach the user."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import tongues
+from tongues.cli import augment, cache, evaluate, identify, models, train
+from tongues.cli.output import printable
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command()(identify.identify)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
+app.command()(augment.augment)
+app.add_typer(models.app, name="models")
+app.add_typer(cache.app, name="cache")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(tongues.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Say which language is spoken in a recording."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="tongues")
+    except tongues.TonguesError as error:
+        lines = map(printable, str(error).split("\n"))
+        print("tongues:", "\n".join(lines), file=sys.stderr)
+        sys.exit(2 if isinstance(error, tongues.UsageError) else 1)

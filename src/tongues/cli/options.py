@@ -1,0 +1,28 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Corpora = Annotated[
+    list[Path],
+    Argument(
+        metavar="CORPUS...", help="Manifests, folders of languages, Kaldi or Common Voice data."
+    ),
+]
+Languages = Annotated[
+    list[str] | None,
+    Option(
+        "--languages",
+        "-l",
+        metavar="LIST",
+        help="The candidates, by code or name, with prior weights if you like: de=3,en,French.",
+    ),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
+Seed = Annotated[int, Option(min=0, help="The seed of all random choices.")]
+Threads = Annotated[int | None, Option(min=1, metavar="N", help="Use at most N cores.")]
+
+MODEL_HELP = "fast, balanced, best or a model file."
+NOISE_HELP = "white@10, white@-24dBFS, babble@0..15, recorded=FOLDER@5 or telephone; join with +."

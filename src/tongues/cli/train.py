@@ -1,0 +1,82 @@
+"""`tongues train`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tongues
+from tongues.cli import options
+from tongues.cli.output import check_output, printable
+
+
+def train(
+    corpus: options.Corpora,
+    out: Annotated[
+        Path, typer.Option("--out", "-o", metavar="FILE.tongues", help="Where to save it.")
+    ],
+    system: Annotated[
+        str | None, typer.Option(metavar="S", help="Which system. [default: whisper]")
+    ] = None,
+    languages: Annotated[
+        list[str] | None,
+        typer.Option("--languages", "-l", metavar="LIST", help="Train on these only."),
+    ] = None,
+    extend: Annotated[
+        str | None, typer.Option(metavar="M", help="Add the corpus's languages to this model's.")
+    ] = None,
+    noise: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NOISE", help=f"Also train in it: {options.NOISE_HELP}"),
+    ] = None,
+    folds: Annotated[
+        int | None, typer.Option(metavar="N", help="Held-out folds. [default: 5]")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="For folds and noise. [default: 0]")
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Set an option of the system."),
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE.toml", help="Read options from a file. Flags win.")
+    ] = None,
+    threads: options.Threads = None,
+) -> None:
+    """Train a model on labelled audio, and print its held-out accuracy."""
+    from tongues.models.file import is_model_file
+    from tongues.training.options import read_toml, with_assignments
+    from tongues.training.train import train_with
+
+    check_output(out, "a tongues model", is_model_file)
+    flags: dict[str, object] = {
+        "system": system,
+        "languages": languages,
+        "extend": extend,
+        "noise": noise,
+    }
+    flags |= {"folds": folds, "seed": seed, "threads": threads}
+    chosen = (read_toml(config) if config else {}) | {
+        k: v for k, v in flags.items() if v is not None
+    }
+    model = train_with(corpus, with_assignments(chosen, assignments or ()))
+    model.save(out)
+    print(printable(f"Saved {out}: {_listed(model)}."))
+    if held_out := model.held_out:
+        split = "clip" if held_out.split_by_clip else "speaker"
+        print(
+            f"Held-out accuracy: {held_out.accuracy:.1%} "
+            f"({held_out.correct} of {held_out.clips} clips, {held_out.folds} folds by {split})."
+        )
+        if held_out.split_by_clip:
+            labels = printable(", ".join(held_out.split_by_clip))
+            print(
+                f"Speakers are unknown, or there is only one, for {labels}.\n"
+                "So this figure may measure voices, not languages. Test it on other speakers."
+            )
+
+
+def _listed(model: "tongues.Model") -> str:
+    count = f"{len(model.classes)} classes"
+    return count if len(model.classes) > 20 else f"{count} ({', '.join(model.languages)})"

@@ -1,0 +1,51 @@
+"""Putting takes to a model, as `identify` would but with cached features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+
+from tongues.audio.sampling import spread_order
+from tongues.corpus.take import Take
+from tongues.decide.identify import Judge
+from tongues.decide.results import Identification
+from tongues.execution.cache import FeatureCache
+from tongues.execution.cores import map_on_cores
+from tongues.frontends.base import Excerpt, FrontEnd
+from tongues.frontends.cached import cached_excerpts
+from tongues.progress import tracked
+from tongues.systems.base import Evidence, System
+from tongues.units import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    take: Take
+    answer: Identification
+    logs: Floats
+    """The log-likelihood of each of the model's classes: all alike where there is no speech."""
+
+    @property
+    def guess(self) -> str:
+        return self.answer.ranking[0].language if self.answer.ranking else "no-speech"
+
+
+def run_trials(judge: Judge, takes: Sequence[Take], description: str) -> list[Trial]:
+    trials = map_on_cores(partial(_trial, judge, FeatureCache()), takes)
+    return list(tracked(trials, description, len(takes)))
+
+
+def _trial(judge: Judge, store: FeatureCache, take: Take) -> Trial:
+    @cache
+    def excerpts(front_end: FrontEnd) -> list[Excerpt]:
+        return cached_excerpts(take, front_end, store)
+
+    def evidence(index: int, system: System) -> Evidence:
+        excerpt = excerpts(system.front_end)[index]
+        return system.judge(excerpt.features, excerpt.seconds)
+
+    count = len(excerpts(judge.stages[0].system.front_end))
+    findings = judge.findings(partial(evidence, index) for index in spread_order(count))
+    logs = findings[0].logs[:-1] if findings else np.zeros_like(judge.candidates.log_priors)
+    return Trial(take, judge.answer(findings), logs)

@@ -1,0 +1,75 @@
+"""A system's options, from a TOML file, flags or keywords. A misspelt one is an error."""
+
+import dataclasses
+import difflib
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import msgspec
+
+from tongues.errors import UsageError
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"{path}: it cannot be read: {error.strerror}") from error
+    except ValueError as error:
+        raise UsageError(f"{path}: it is not TOML in UTF-8: {error}") from error
+
+
+def with_assignments(options: Mapping[str, Any], assignments: Iterable[str]) -> dict[str, Any]:
+    """`options` changed by texts such as `front_end.checkpoint=base`."""
+    changed = dict(options)
+    for text in assignments:
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not equals:
+            raise UsageError(f"write an option as NAME=VALUE, not {text!r}")
+        outer, _, inner = name.partition(".")
+        if inner:
+            earlier = changed.get(outer)
+            changed[outer] = with_assignments(
+                earlier if isinstance(earlier, Mapping) else {}, [f"{inner}={value}"]
+            )
+        else:
+            changed[name] = _parsed(value)
+    return changed
+
+
+def convert_options(given: Mapping[str, Any], kind: type, beside: Iterable[str] = ()) -> Any:
+    """`given` as the dataclass `kind`. `beside` are other names that a user may have meant."""
+    _check_names(given, kind, "", list(beside))
+    try:
+        return msgspec.convert(given, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"wrong option: {error}".replace("$.", "")) from error
+
+
+def _parsed(value: str) -> Any:
+    try:
+        return tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return value
+
+
+def _check_names(given: Mapping[str, Any], kind: type, prefix: str, beside: list[str]) -> None:
+    known = [field.name for field in dataclasses.fields(kind)]
+    for name, value in given.items():
+        if name not in known:
+            close = difflib.get_close_matches(name.lower(), known + beside, 1)
+            hint = (
+                f"Did you mean {prefix}{close[0]}?"
+                if close
+                else f"It has: {', '.join(known + beside)}"
+            )
+            raise UsageError(f"there is no option {prefix}{name}. {hint}")
+        inner = get_type_hints(kind)[name]
+        if (
+            isinstance(value, Mapping)
+            and isinstance(inner, type)
+            and dataclasses.is_dataclass(inner)
+        ):
+            _check_names(value, inner, f"{prefix}{name}.", [])

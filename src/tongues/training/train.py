@@ -1,0 +1,174 @@
+"""Train a model, or extend one."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from tongues.classes import Class
+from tongues.corpus.conditions import parse_conditions
+from tongues.corpus.reading import Corpus, read_corpus
+from tongues.corpus.survey import survey
+from tongues.decide.calibration import Stage
+from tongues.errors import CorpusError, UsageError
+from tongues.execution.cores import allowed_cores, limited_to
+from tongues.files import PathLike
+from tongues.models.builtin import open_model
+from tongues.models.held_out import HeldOut
+from tongues.models.model import Model
+from tongues.systems.base import Evidence, System, held_out_evidence
+from tongues.systems.table import system_named
+from tongues.training.calibrate import calibrate
+from tongues.training.extraction import extracted
+from tongues.training.material import Material, only_in, plan, with_dialects_settled
+from tongues.training.options import convert_options
+from tongues.units import Floats, Integers
+
+_MOST_CLASSES = 2000
+
+
+@dataclass(frozen=True)
+class _Settings:
+    system: str | None = None
+    languages: str | list[str] | None = None
+    noise: str | list[str] = ""
+    folds: int = 5
+    seed: int = 0
+    threads: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class _Fitted:
+    stages: list[Stage]
+    evidence: dict[System, list[Evidence]]
+    """Each stage's held-out evidence for each example."""
+    takes: Integers
+
+
+def train(
+    corpus: Corpus,
+    *,
+    system: str | None = None,
+    languages: str | Iterable[str] | None = None,
+    extend: PathLike | Model | None = None,
+    noise: str | Iterable[str] = (),
+    folds: int = 5,
+    seed: int = 0,
+    threads: int | None = None,
+    **options: Any,
+) -> Model:
+    """A calibrated model of the corpus's classes. Its `held_out` says how well it did.
+
+    Args:
+        corpus: A manifest or folder, several of them, or clips.
+        system: Which system to fit: `whisper` by default.
+        languages: Train on these labels only.
+        extend: Add the corpus's classes to this model's, instead of starting anew.
+        noise: Also train on a copy of each clip in each of these conditions, as `"white@0..20"`.
+        folds: How many held-out folds calibrate it.
+        options: The system's own.
+    """
+    settings = {
+        "system": system,
+        "extend": extend,
+        "folds": folds,
+        "seed": seed,
+        "threads": threads,
+    }
+    lists = {"languages": languages, "noise": noise}
+    as_lists = {k: v if v is None or isinstance(v, str) else list(v) for k, v in lists.items()}
+    return train_with(corpus, settings | as_lists | options)
+
+
+def train_with(corpus: Corpus, given: Mapping[str, Any]) -> Model:
+    """As `train`, with all its keywords in one mapping, as a TOML file has them."""
+    own = dict(given)
+    extend = own.pop("extend", None)
+    general = [field.name for field in fields(_Settings)]
+    settings = convert_options({name: own.pop(name) for name in general if name in own}, _Settings)
+    if not 2 <= settings.folds <= 100 or settings.seed < 0:
+        raise UsageError("folds must be from 2 to 100, and seed cannot be negative")
+
+    fit: Callable[[Material], _Fitted]
+    if extend is None:
+        base, kind = None, system_named(settings.system or "whisper")
+        fit = partial(_fit, kind, convert_options(own, kind.Options, [*general, "extend"]))
+    elif own or settings.system:
+        raise UsageError(
+            f"extend keeps the model's system and options: drop {next(iter(own), 'system')}"
+        )
+    elif isinstance(extend, str | os.PathLike | Model):
+        base = open_model(extend)
+        fit = partial(_extend, base)
+    else:
+        raise UsageError("extend takes a model's name or path")
+
+    with limited_to(settings.threads), threadpool_limits(allowed_cores()):
+        material = _material(corpus, settings, base.classes if base else ())
+        fitted = fit(material)
+    model = Model(material.classes, tuple(fitted.stages), _priors(material, base))
+    return replace(model, held_out=_held_out(model, material, fitted), threads=settings.threads)
+
+
+def _material(corpus: Corpus, settings: _Settings, known: tuple[Class, ...]) -> Material:
+    clips = read_corpus(corpus)
+    if settings.languages is not None:
+        clips = only_in(clips, settings.languages)
+    clips = with_dialects_settled(clips, known)
+    labels = {clip.label for clip in clips} - {one.label for one in known}
+    classes = (*known, *map(Class.labelled, sorted(labels)))
+    if not 2 <= len(classes) <= _MOST_CLASSES:
+        raise CorpusError(
+            f"a model needs 2 to {_MOST_CLASSES} classes, and the corpus has {len(classes)}"
+        )
+    conditions = parse_conditions(settings.noise or (), clips)
+    return plan(survey(clips), classes, conditions, folds=settings.folds, seed=settings.seed)
+
+
+def _fit(kind: type[System], options: Any, material: Material) -> _Fitted:
+    with extracted(material, options.front_end) as (examples, takes):
+        system, evidence = kind.cross_fit(examples, options)
+    return _Fitted([Stage(system, calibrate(examples, evidence))], {system: evidence}, takes)
+
+
+def _extend(base: Model, material: Material) -> _Fitted:
+    """The stages keep their calibrators, which have met far more speakers than a user's corpus."""
+    base.prepare()
+    stages, evidence = [], {}
+    for stage in base.stages:
+        with extracted(material, stage.system.front_end) as (examples, takes):
+            system = stage.system.extended(examples)
+            evidence[system] = held_out_evidence(examples, stage.system.extended)
+        stages.append(replace(stage, system=system))
+    return _Fitted(stages, evidence, takes)
+
+
+def _priors(material: Material, base: Model | None) -> Floats:
+    """Flat; but among a model's many languages, those that the user brought count as common."""
+    if base is None:
+        return np.ones(len(material.classes))
+    priors = np.pad(base.priors, (0, len(material.classes) - len(base.priors)))
+    priors[material.labels] = np.maximum(priors[material.labels], np.quantile(base.priors, 0.75))
+    return priors
+
+
+def _held_out(model: Model, material: Material, fitted: _Fitted) -> HeldOut:
+    """Each whole clip, decided from held-out evidence as `identify` would decide it."""
+
+    def evidence(example: int, system: System) -> Evidence:
+        return fitted.evidence[system][example]
+
+    windows = defaultdict(list)
+    for example, take in enumerate(fitted.takes.tolist()):
+        windows[take].append(partial(evidence, example))
+    judge, clips, correct = model.judge(), np.flatnonzero(material.whole_clips).tolist(), 0
+    for take in clips:
+        findings = judge.findings(windows[take])
+        correct += bool(findings and findings[0].probabilities.argmax() == material.labels[take])
+    by_clip = sorted({model.classes[n].label for n in material.labels[~material.unseen_speakers]})
+    return HeldOut(len(clips), correct, len(set(material.folds)), tuple(by_clip))
