@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from tongues.decide.results import Identification
     from tongues.evaluation.evaluate import evaluate
     from tongues.evaluation.results import Evaluation
+    from tongues.explanation.recording import explain
+    from tongues.explanation.sounds import explain_corpus
     from tongues.models.builtin import load
     from tongues.models.model import Model
     from tongues.models.shortcuts import identify, identify_all
@@ -30,6 +32,8 @@ __all__ = [
     "UsageError",
     "augment",
     "evaluate",
+    "explain",
+    "explain_corpus",
     "identify",
     "identify_all",
     "load",
@@ -45,6 +49,8 @@ _HOMES = {
     "Model": "models.model",
     "augment": "corpus.augment",
     "evaluate": "evaluation.evaluate",
+    "explain": "explanation.recording",
+    "explain_corpus": "explanation.sounds",
     "identify": "models.shortcuts",
     "identify_all": "models.shortcuts",
     "load": "models.builtin",

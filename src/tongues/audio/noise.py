@@ -43,3 +43,9 @@ def through_telephone(speech: Samples) -> Samples:
     heard = np.sign(narrow) * np.expm1(codes / 127 * np.log1p(_MU)) / _MU * full_scale
     wide = change_rate(heard.astype(np.float32), _TELEPHONE_RATE, SAMPLE_RATE)[: len(speech)]
     return np.pad(wide, (0, len(speech) - len(wide)))
+
+
+def played_at(speech: Samples, speed: float) -> Samples:
+    """Faster and higher, or slower and lower, as another speaker would be."""
+    # In fortieths, since a resampler for an awkward ratio is slow to build.
+    return change_rate(speech, round(speed * 40) * SAMPLE_RATE // 40, SAMPLE_RATE)

@@ -12,6 +12,7 @@ _PROBE_SECONDS: Seconds = 10.0
 _SEEK_ABOVE: Seconds = 120.0
 # How many windows are held of a recording that cannot be sought in.
 _HELD_WINDOWS = 48
+_GOLDEN_STEP = (5**0.5 - 1) / 2
 
 
 def spread_windows(track: Track, channel: int | None = None) -> Iterator[Window]:
@@ -54,14 +55,14 @@ def _by_scanning(track: Track, channel: int | None) -> Iterator[Window]:
 
 
 def spread_order(count: int) -> Iterator[int]:
-    """Each of `range(count)` once: the start, the middle, the quarters, the eighths and so on."""
-    bits = count.bit_length()
-    seen = set()
-    for step in range(2**bits if count else 0):
-        index = int(f"{step:0{bits}b}"[::-1], 2) * count >> bits
-        if index not in seen:
+    """Each of `range(count)` once, in golden-ratio steps: the first 13 touch every tenth."""
+    seen: set[int] = set()
+    position = 0.0
+    while len(seen) < count:
+        if (index := int(position * count)) not in seen:
             seen.add(index)
             yield index
+        position = (position + _GOLDEN_STEP) % 1
 
 
 def _chosen(block: Samples, channel: int | None) -> Samples:

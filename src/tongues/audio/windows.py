@@ -6,11 +6,12 @@ import numpy as np
 
 from tongues.audio.channels import voices
 from tongues.audio.speech import FRAME_SAMPLES, FRAME_SECONDS, Voice, levelled, with_margins
-from tongues.units import Samples, Seconds
+from tongues.units import Floats, Samples, Seconds
 
 # Raise it whenever the same audio would give other windows, so that cached features are dropped.
 WINDOWS_VERSION = 1
-WINDOW_SECONDS: Seconds = 12.0
+# One long window is judged better than its halves pooled.
+WINDOW_SECONDS: Seconds = 20.0
 # A cut moves up to this many frames to land in a pause.
 _CUT_REACH = 30
 
@@ -20,8 +21,17 @@ class Window:
     """Levelled speech without its long pauses, and where in the recording it lies."""
 
     samples: Samples
-    start: Seconds
-    end: Seconds
+    frame_times: Floats
+    """When each of its frames begins in the recording."""
+
+    @property
+    def start(self) -> Seconds:
+        return float(self.frame_times[0])
+
+    def recording_times(self, offsets: Floats) -> Floats:
+        """From seconds into `samples` to seconds into the recording."""
+        frames = (offsets // FRAME_SECONDS).astype(int).clip(0, len(self.frame_times) - 1)
+        return np.asarray(self.frame_times[frames] + offsets - frames * FRAME_SECONDS)
 
 
 def speech_windows(block: Samples, start: Seconds = 0.0) -> list[Window]:
@@ -45,10 +55,6 @@ def _cut(voice: Voice, start: Seconds) -> list[Window]:
     frames = np.pad(voice.samples, (0, -len(voice.samples) % FRAME_SAMPLES))
     frames = frames.reshape(-1, FRAME_SAMPLES)
     return [
-        Window(
-            levelled(frames[part].reshape(-1)),
-            start + int(part[0]) * FRAME_SECONDS,
-            start + int(part[-1] + 1) * FRAME_SECONDS,
-        )
+        Window(levelled(frames[part].reshape(-1)), start + part * FRAME_SECONDS)
         for part in np.split(kept, cuts)
     ]

@@ -53,6 +53,10 @@ class Discriminant:
         origin, directions = self._directions
         return np.asarray(np.einsum("...d,cd->...c", points - origin, directions))
 
+    def alignment_weights(self) -> Floats:
+        """`(classes, features)`: how each alignment moves with each feature."""
+        return np.asarray(self._directions[1] @ self._matrix)
+
     def including(self, points: Floats, labels: Integers, classes: int, weights: Floats) -> Self:
         """With more projected points among its classes, or among new ones after them."""
         added = classes - len(self.means)
@@ -136,6 +140,12 @@ class Decomposition:
         offsets = (sums - np.outer(counts, mean)) / counts.clip(1e-30)[:, None]
         means = offsets.astype(np.float32) @ axes.T
         return cls((origin + mean).astype(np.float32), axes, variances, means, counts)
+
+    def principal(self, components: int | None) -> Discriminant:
+        """The first `components` as they are, for other classifiers."""
+        return Discriminant(
+            self.centre, self.axes[:components], self.means[:, :components], self.counts
+        )
 
     def discriminant(
         self, components: int | None, shrinkage: float, spare: int = 0

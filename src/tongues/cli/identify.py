@@ -1,5 +1,6 @@
 """`tongues identify`"""
 
+import os
 import sys
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -22,9 +23,7 @@ def identify(
         list[str],
         typer.Argument(metavar="PATH...", help="Files, folders, or - for standard input."),
     ],
-    model: Annotated[
-        str, typer.Option("--model", "-m", metavar="M", help=options.MODEL_HELP)
-    ] = "balanced",
+    model: options.Model = "balanced",
     languages: options.Languages = None,
     group: Annotated[
         list[str] | None,
@@ -37,6 +36,8 @@ def identify(
     threads: options.Threads = None,
 ) -> None:
     """Name the language of each audio track."""
+    # The cores go to recordings and networks. This counts only before NumPy is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from tongues.decide.recordings import identify_tracks, recordings_in
     from tongues.execution.cores import map_on_cores
     from tongues.models.builtin import open_model

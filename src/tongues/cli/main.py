@@ -1,12 +1,13 @@
 """The commands, and how their errors reach the user."""
 
+import io
 import sys
 from typing import Annotated
 
 import typer
 
 import tongues
-from tongues.cli import augment, cache, evaluate, identify, models, train
+from tongues.cli import augment, cache, evaluate, explain, identify, models, train
 from tongues.cli.output import printable
 
 app = typer.Typer(
@@ -19,6 +20,7 @@ app = typer.Typer(
 app.command()(identify.identify)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+app.command()(explain.explain)
 app.command()(augment.augment)
 app.add_typer(models.app, name="models")
 app.add_typer(cache.app, name="cache")
@@ -40,6 +42,8 @@ def _root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="tongues")
     except tongues.TonguesError as error:

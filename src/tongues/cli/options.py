@@ -25,4 +25,8 @@ Seed = Annotated[int, Option(min=0, help="The seed of all random choices.")]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="Use at most N cores.")]
 
 MODEL_HELP = "fast, balanced, best or a model file."
-NOISE_HELP = "white@10, white@-24dBFS, babble@0..15, recorded=FOLDER@5 or telephone; join with +."
+NOISE_HELP = (
+    "white@10, white@-24dBFS, babble@0..15, recorded=FOLDER@5, speed@0.9..1.1 or telephone; "
+    "join with +."
+)
+Model = Annotated[str, Option("--model", "-m", metavar="M", help=MODEL_HELP)]

@@ -16,7 +16,10 @@ def train(
         Path, typer.Option("--out", "-o", metavar="FILE.tongues", help="Where to save it.")
     ],
     system: Annotated[
-        str | None, typer.Option(metavar="S", help="Which system. [default: whisper]")
+        str | None, typer.Option(metavar="S", help="whisper (the default), gmm, vq or pca-lda.")
+    ] = None,
+    preset: Annotated[
+        str | None, typer.Option(metavar="P", help="paper: start from the settings of its paper.")
     ] = None,
     languages: Annotated[
         list[str] | None,
@@ -52,6 +55,7 @@ def train(
     check_output(out, "a tongues model", is_model_file)
     flags: dict[str, object] = {
         "system": system,
+        "preset": preset,
         "languages": languages,
         "extend": extend,
         "noise": noise,

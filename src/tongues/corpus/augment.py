@@ -16,9 +16,8 @@ from tongues.corpus.reading import Corpus, read_corpus
 from tongues.corpus.survey import survey
 from tongues.corpus.take import Take
 from tongues.errors import UsageError
-from tongues.execution.cores import limited_to, map_on_cores
+from tongues.execution.cores import gathered, limited_to
 from tongues.files import PathLike, atomic_file, write_atomically
-from tongues.progress import tracked
 from tongues.units import SAMPLE_RATE
 
 
@@ -57,9 +56,7 @@ def augment(
         table = io.StringIO()
         writer = csv.writer(table, lineterminator="\n")
         writer.writerow(["path", "language", "speaker", "text", "noise", "original"])
-        writer.writerows(
-            tracked(map_on_cores(write, enumerate(takes, 1)), "Adding noise", len(takes))
-        )
+        writer.writerows(gathered(write, list(enumerate(takes, 1)), "Adding noise"))
     write_atomically(folder / "manifest.csv", table.getvalue().encode(errors="surrogateescape"))
     return folder / "manifest.csv"
 

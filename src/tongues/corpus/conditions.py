@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from tongues.audio.folders import media_files
-from tongues.audio.noise import add_noise, looped, rms, through_telephone
+from tongues.audio.noise import add_noise, looped, played_at, rms, through_telephone
 from tongues.corpus.clip import Clip
+from tongues.corpus.manifest import MANIFEST_EXTENSIONS
 from tongues.corpus.reading import read_corpus
 from tongues.corpus.survey import survey
 from tongues.errors import UsageError
@@ -23,7 +24,7 @@ _MOST_SOURCES = 256
 _SOURCE_SECONDS: Seconds = 120.0
 _NUMBER = r"-?\d{1,3}(?:\.\d+)?"
 _STEP = re.compile(
-    rf"(?P<kind>white|babble|recorded)(?:=(?P<source>.+))?"
+    rf"(?P<kind>white|babble|recorded|speed)(?:=(?P<source>.+))?"
     rf"@(?P<low>{_NUMBER})(?:\.\.(?P<high>{_NUMBER}))? ?(?P<unit>dB|dBFS)?",
     re.IGNORECASE,
 )
@@ -40,6 +41,8 @@ class _Noise:
         if self.kind == "telephone":
             return through_telephone(speech)
         level = random.uniform(*self.levels)
+        if self.kind == "speed":
+            return played_at(speech, level)
         return add_noise(
             speech, self._sound(len(speech), random, own), level, absolute=self.absolute
         )
@@ -91,7 +94,7 @@ def parse_conditions(texts: str | Iterable[str], speech: Sequence[Clip]) -> list
 def parse_condition(text: str, speech: Sequence[Clip] = ()) -> Condition:
     """Babble that names no source is mixed from `speech`."""
     steps = re.split(
-        r"\s*\+\s*(?=white|babble|recorded|telephone)", text.strip(), flags=re.IGNORECASE
+        r"\s*\+\s*(?=white|babble|recorded|telephone|speed)", text.strip(), flags=re.IGNORECASE
     )
     return Condition(text, tuple(_step(step, speech) for step in steps))
 
@@ -101,13 +104,13 @@ def _step(text: str, speech: Sequence[Clip]) -> _Noise:
         return _Noise("telephone")
     match = _STEP.fullmatch(text)
     kind = match["kind"].lower() if match else ""
-    if not match or kind == ("white" if match["source"] else "recorded"):
+    if not match or kind in (("white", "speed") if match["source"] else ("recorded",)):
         raise UsageError(
             f"{text!r} is not a noise. Write white@10, white@-24dBFS, babble@0..15, "
-            "recorded=FOLDER@5 or telephone, and join several with +"
+            "recorded=FOLDER@5, speed@0.9..1.1 or telephone, and join several with +"
         )
     sources: Sequence[Clip] = ()
-    if kind != "white":
+    if kind in ("babble", "recorded"):
         sources = noise_sources(Path(match["source"]).expanduser()) if match["source"] else speech
     if len(sources) > _MOST_SOURCES:
         chosen = np.random.default_rng(0).choice(len(sources), _MOST_SOURCES, replace=False)
@@ -115,11 +118,13 @@ def _step(text: str, speech: Sequence[Clip]) -> _Noise:
     if match["source"]:
         survey(sources)
     low, high = sorted((float(match["low"]), float(match["high"] or match["low"])))
+    if kind == "speed" and not 0.5 <= low <= high <= 2:
+        raise UsageError(f"a speed must be from 0.5 to 2, unlike in {text!r}")
     return _Noise(kind, (low, high), (match["unit"] or "").lower() == "dbfs", tuple(sources))
 
 
 def noise_sources(path: Path) -> list[Clip]:
-    if path.suffix.lower() in (".csv", ".tsv", ".jsonl"):
+    if path.suffix.lower() in MANIFEST_EXTENSIONS:
         return read_corpus(path)
     files = list(media_files(path)) if os.path.isdir(path) else [path]
     if not files:

@@ -14,6 +14,7 @@ from tongues.corpus.clip import Clip, clean_label, clean_speaker
 from tongues.errors import CorpusError
 from tongues.units import Seconds
 
+MANIFEST_EXTENSIONS = (".csv", ".tsv", ".jsonl")
 # The names that each column goes by, best first.
 _COLUMNS = {
     "path": "path audio_filepath audio_path filepath file_path file_name filename file audio wav",
@@ -26,7 +27,7 @@ _COLUMNS = {
 }
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
-_UNDECODED = re.compile("[\0\udc80-\udcff]")
+UNDECODED = re.compile("[\0\udc80-\udcff]")
 _FORMULA = re.compile(r"'*[-=+@\t\r]")
 
 Row = tuple[int, Mapping[str, str]]
@@ -95,7 +96,7 @@ def _clip(folder: Path, cells: Mapping[str, str]) -> Clip:
     for column in ("path", "language"):
         if not cells.get(column):
             raise ValueError(f"it has no {column}")
-        if _UNDECODED.search(cells[column]):
+        if UNDECODED.search(cells[column]):
             raise ValueError(f"its {column} is not UTF-8: save the file as UTF-8")
     start, end = stretch(cells.get("start", ""), cells.get("end", ""))
     if end is None and cells.get("start") and cells.get("duration"):

@@ -7,8 +7,7 @@ import msgspec
 from tongues.corpus.clip import Clip, Extent
 from tongues.errors import AudioError, CorpusError
 from tongues.execution.cache import FeatureCache, cache_key
-from tongues.execution.cores import map_on_cores
-from tongues.progress import tracked
+from tongues.execution.cores import gathered
 
 
 def survey(clips: Sequence[Clip]) -> dict[Clip, Extent]:
@@ -24,7 +23,7 @@ def survey(clips: Sequence[Clip]) -> dict[Clip, Extent]:
             return error
         return msgspec.json.decode(stored, type=Extent)
 
-    found = list(tracked(map_on_cores(look, clips), "Checking files", len(clips)))
+    found = gathered(look, clips, "Checking files")
     if problems := dict.fromkeys(str(one) for one in found if isinstance(one, AudioError)):
         raise CorpusError.listing("some files cannot be read", list(problems))
     return {clip: one for clip, one in zip(clips, found, strict=True) if isinstance(one, Extent)}

@@ -17,10 +17,8 @@ Speech = Callable[[System], Evidence]
 """A window of speech, known by what any system makes of it."""
 
 # How much speech is heard at first, and then in each further round while windows disagree.
-_ROUNDS: tuple[Seconds, ...] = (90.0, 135.0, 180.0)
+_ROUNDS: tuple[Seconds, ...] = (130.0, 170.0, 210.0)
 _RANKING_LENGTH = 5
-# An answer is given when it is more likely right than wrong.
-_ANSWER_ABOVE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +46,11 @@ class Finding:
 
     @property
     def status(self) -> Status:
-        if self.inside * self.probabilities.max() > _ANSWER_ABOVE:
+        # An answer must be over halfway from a guess to certainty.
+        chance = 1 / max(2, len(self.probabilities))
+        if self.inside * self.probabilities.max() > (1 + chance) / 2:
             return "ok"
-        return "other-language" if 1 - self.inside > _ANSWER_ABOVE else "uncertain"
+        return "other-language" if self.inside < 0.5 else "uncertain"
 
     @property
     def sureness(self) -> float:

@@ -29,4 +29,4 @@ def split_by_language(logs: Floats, seconds: Floats, log_priors: Floats) -> list
             break
         chosen.append(int(gains.argmax()))
     nearest = logs[:, chosen].argmax(axis=1)
-    return [np.flatnonzero(nearest == number) for number in np.unique(nearest)]
+    return [np.flatnonzero(nearest == number) for number in sorted(set(nearest))]

@@ -7,11 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
+from tongues.evaluation.figures import draw_confusion, draw_shares, matrix_figure, short
 from tongues.evaluation.results import Evaluation, Score
-from tongues.units import Floats
-
-_MOST_LABEL_LETTERS = 28
-_MOST_NUMBERED = 16
 
 
 def by_duration(results: Sequence[Evaluation]) -> Figure:
@@ -20,7 +17,7 @@ def by_duration(results: Sequence[Evaluation]) -> Figure:
         seconds = [score.seconds for score in result.by_duration]
         low, high = np.reshape([score.interval for score in result.by_duration], (-1, 2)).T
         axes.plot(
-            seconds, [s.accuracy for s in result.by_duration], "o-", label=_short(result.model)
+            seconds, [s.accuracy for s in result.by_duration], "o-", label=short(result.model)
         )
         axes.fill_between(seconds, low, high, alpha=0.15)
     axes.set_xscale("log")
@@ -33,13 +30,13 @@ def by_duration(results: Sequence[Evaluation]) -> Figure:
 
 def by_noise(results: Sequence[Evaluation]) -> Figure:
     figure, axes = _chart("Accuracy", "")
-    names = ["clean", *(_short(score.noise) for score in results[0].by_noise)]
+    names = ["clean", *(short(score.noise) for score in results[0].by_noise)]
     for number, result in enumerate(results):
         scores: list[Score] = [result, *result.by_noise]
         accuracies = np.array([score.accuracy for score in scores])
         reach = np.abs(np.transpose([score.interval for score in scores]) - accuracies)
         rows = np.arange(len(scores)) + 0.5 * (number - (len(results) - 1) / 2) / len(results)
-        axes.errorbar(accuracies, rows, xerr=reach, fmt="o", label=_short(result.model))
+        axes.errorbar(accuracies, rows, xerr=reach, fmt="o", label=short(result.model))
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -53,7 +50,7 @@ def reliability(results: Sequence[Evaluation]) -> Figure:
     for result in results:
         bins = result.reliability
         said, right = [one.confidence for one in bins], [one.accuracy for one in bins]
-        axes.plot(said, right, linewidth=1, label=_short(result.model))
+        axes.plot(said, right, linewidth=1, label=short(result.model))
         axes.scatter(said, right, [8 + 300 * one.clips / result.clips for one in bins], alpha=0.6)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(frameon=False)
@@ -64,7 +61,7 @@ def coverage(results: Sequence[Evaluation]) -> Figure:
     figure, axes = _chart("Share of clips answered, the surest first", "Accuracy of those")
     for result in results:
         shares, right = [p.coverage for p in result.coverage], [p.accuracy for p in result.coverage]
-        axes.plot(shares, right, "o-", markersize=4, label=_short(result.model))
+        axes.plot(shares, right, "o-", markersize=4, label=short(result.model))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(frameon=False)
     return figure
@@ -78,14 +75,8 @@ def confusion(result: Evaluation) -> Figure:
     )
     totals = np.array([[sum(row.values())] for row in result.confusion.values()])
     counts = np.hstack([counts, totals - counts.sum(axis=1, keepdims=True)])
-    figure, axes = _matrix(
-        counts / totals, labels, [*labels, "other"], "Blues", "Share of the label's clips"
-    )
-    axes.set(xlabel="Top guess", ylabel="Label")
-    if len(labels) <= _MOST_NUMBERED:
-        for row, column in np.argwhere(counts):
-            colour = "white" if counts[row, column] > totals[row, 0] / 2 else "black"
-            axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour)
+    figure, axes = matrix_figure(len(labels))
+    draw_confusion(axes, counts, labels, [*labels, "other"])
     return figure
 
 
@@ -95,11 +86,9 @@ def pair_errors(result: Evaluation) -> Figure:
     for pair in result.pairs:
         first, second = map(labels.index, pair.languages)
         errors[first, second] = errors[second, first] = 1 - pair.accuracy
-    return _matrix(errors, labels, labels, "Oranges", "Errors when only these two compete")[0]
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= _MOST_LABEL_LETTERS else f"…{text[1 - _MOST_LABEL_LETTERS :]}"
+    figure, axes = matrix_figure(len(labels))
+    draw_shares(axes, errors, labels, labels, "Oranges", "Errors when only these two compete")
+    return figure
 
 
 def _chart(across: str, up: str) -> tuple[Figure, Axes]:
@@ -109,18 +98,4 @@ def _chart(across: str, up: str) -> tuple[Figure, Axes]:
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
-    return figure, axes
-
-
-def _matrix(
-    shares: Floats, rows: Sequence[str], columns: Sequence[str], colours: str, meaning: str
-) -> tuple[Figure, Axes]:
-    side = float(np.clip(0.16 * len(rows) + 1, 4.2, 18))
-    figure = Figure((side + 1.4, side), layout="constrained")
-    axes = figure.subplots()
-    image = axes.imshow(shares, cmap=colours, vmin=0, vmax=max(0.05, float(np.nanmax(shares))))
-    size = 10 if len(rows) <= _MOST_NUMBERED else 8
-    axes.set_xticks(range(len(columns)), map(_short, columns), rotation=90, fontsize=size)
-    axes.set_yticks(range(len(rows)), map(_short, rows), fontsize=size)
-    figure.colorbar(image, label=meaning, format=PercentFormatter(1, 0), shrink=min(1, 4 / side))
     return figure, axes

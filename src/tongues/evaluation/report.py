@@ -1,12 +1,10 @@
 """One self-contained HTML page for evaluations."""
 
 import base64
-import io
-import warnings
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tongues.evaluation.results import Evaluation
 from tongues.evaluation.tables import notes, tables
@@ -25,14 +23,12 @@ def is_report(path: Path) -> bool:
 
 def write_report(results: Sequence[Evaluation], path: PathLike, *, corpus: str = "") -> None:
     import jinja2
-    import matplotlib
 
-    # Labels are users' text: never mathematics, and drawn by the browser, which has their fonts.
-    style: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "tongues"}
-    with matplotlib.rc_context(style), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")
+    from tongues.evaluation.figures import drawing, rendered
+
+    with drawing():
         figures = [
-            (title, _data_url(figure), figure.get_figwidth() > 7)
+            (title, base64.b64encode(rendered(figure, "svg")).decode(), figure.get_figwidth() > 7)
             for title, figure in _figures(results)
         ]
     template = jinja2.Template(
@@ -57,9 +53,3 @@ def _figures(results: Sequence[Evaluation]) -> Iterator[tuple[str, "Figure"]]:
         yield f"Confusions: {result.model}", plots.confusion(result)
         if result.pairs:
             yield f"Pairs of languages: {result.model}", plots.pair_errors(result)
-
-
-def _data_url(figure: "Figure") -> str:
-    drawn = io.BytesIO()
-    figure.savefig(drawn, format="svg", metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(drawn.getvalue()).decode()}"

@@ -11,10 +11,9 @@ from tongues.corpus.take import Take
 from tongues.decide.identify import Judge
 from tongues.decide.results import Identification
 from tongues.execution.cache import FeatureCache
-from tongues.execution.cores import map_on_cores
+from tongues.execution.cores import gathered
 from tongues.frontends.base import Excerpt, FrontEnd
 from tongues.frontends.cached import cached_excerpts
-from tongues.progress import tracked
 from tongues.systems.base import Evidence, System
 from tongues.units import Floats
 
@@ -32,8 +31,7 @@ class Trial:
 
 
 def run_trials(judge: Judge, takes: Sequence[Take], description: str) -> list[Trial]:
-    trials = map_on_cores(partial(_trial, judge, FeatureCache()), takes)
-    return list(tracked(trials, description, len(takes)))
+    return gathered(partial(_trial, judge, FeatureCache()), takes, description)
 
 
 def _trial(judge: Judge, store: FeatureCache, take: Take) -> Trial:

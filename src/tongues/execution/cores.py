@@ -2,14 +2,15 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from itertools import chain, islice
 from typing import TypeVar
 
 from tongues.errors import UsageError
+from tongues.progress import tracked
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -41,7 +42,7 @@ def limited_to(cores: int | None) -> Iterator[None]:
 
 def map_on_cores(
     work: Callable[[T], R], items: Iterable[T], *, cores: int | None = None
-) -> Iterator[R]:
+) -> Generator[R, None, None]:
     """`map`, in order and with bounded look-ahead. Threads do, since the work frees the GIL."""
     with limited_to(cores):
         workers = allowed_cores()
@@ -67,3 +68,19 @@ def map_on_cores(
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def working_through(
+    work: Callable[[T], R], items: Sequence[T], description: str
+) -> Iterator[Iterator[R]]:
+    """`map_on_cores` with a progress bar. Meanwhile BLAS starts no threads of its own."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1), closing(map_on_cores(work, items)) as results:
+        yield tracked(results, description, len(items))
+
+
+def gathered(work: Callable[[T], R], items: Sequence[T], description: str) -> list[R]:
+    with working_through(work, items, description) as results:
+        return list(results)

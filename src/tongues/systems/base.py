@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,8 +20,8 @@ class Evidence:
     seconds: Seconds
     background: float = 0.0
     """How well the window fits no class, on any scale."""
-    along_time: Floats | None = None
-    """`(steps, classes)` scores at even steps through the window, where the system has them."""
+    along_time: Callable[[], Floats] | None = None
+    """Gives `(steps, classes)` scores at even steps through the window, if the system has them."""
     is_speech: bool = True
     """False overrules the speech detector, which lets some music and noise through."""
 
@@ -37,6 +37,8 @@ class System(ABC):
     name: ClassVar[str]
     Options: ClassVar[type]
     """A frozen dataclass of what users may set. It has a `front_end`."""
+    presets: ClassVar[dict[str, dict[str, Any]]] = {}
+    """Named sets of options. `default` applies unless another is asked for."""
 
     front_end: FrontEnd
 
@@ -46,7 +48,7 @@ class System(ABC):
     @classmethod
     @abstractmethod
     def fit(cls, examples: Examples, options: Any) -> Self:
-        """Fit on `examples`, in which some classes may have none."""
+        """Fit on `examples`, which hold every class."""
 
     def score(self, speech: Samples) -> Evidence:
         return self.judge(self.front_end.extract(speech), duration(speech))
@@ -76,5 +78,8 @@ def held_out_evidence(examples: Examples, fit: Callable[[Examples], System]) -> 
         for index, excerpt in zip(
             np.flatnonzero(held_out).tolist(), examples.where(held_out), strict=True
         ):
-            evidence[index] = system.judge(excerpt.features, excerpt.seconds)
+            # Scores along time hold on to their frames.
+            evidence[index] = replace(
+                system.judge(excerpt.features, excerpt.seconds), along_time=None
+            )
     return [evidence[index] for index in range(len(examples))]

@@ -24,6 +24,8 @@ class Examples:
     seconds: Floats
     unseen_speakers: Flags
     """Whether the other folds are known to lack the example's speaker."""
+    is_cut: Flags
+    """Whether it is a short copy of other examples, made for calibration."""
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -39,6 +41,7 @@ class Examples:
             folds=self.folds[chosen],
             seconds=self.seconds[chosen],
             unseen_speakers=self.unseen_speakers[chosen],
+            is_cut=self.is_cut[chosen],
         )
 
     def fold_masks(self) -> list[Flags]:

@@ -2,9 +2,14 @@
 
 from tongues.errors import UsageError
 from tongues.systems.base import System
+from tongues.systems.gmm import GmmSystem
+from tongues.systems.pca_lda import PcaLdaSystem
+from tongues.systems.vq import VqSystem
 from tongues.systems.whisper import WhisperSystem
 
-SYSTEMS: dict[str, type[System]] = {system.name: system for system in (WhisperSystem,)}
+SYSTEMS: dict[str, type[System]] = {
+    system.name: system for system in (WhisperSystem, GmmSystem, VqSystem, PcaLdaSystem)
+}
 
 
 def system_named(name: str) -> type[System]:

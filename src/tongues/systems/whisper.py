@@ -140,7 +140,7 @@ def _pooled_states(features: Features) -> Floats:
     """The decoder's state, and the means of the encoder's top quarter and of the third below it."""
     layers = features["encoder"]
     _, middle, top = np.split(layers, [len(layers) * 5 // 12, len(layers) * 3 // 4])
-    return np.asarray(np.hstack([features["decoder"], top.mean(axis=0), middle.mean(axis=0)]))
+    return np.concatenate([features["decoder"], top.mean(axis=0), middle.mean(axis=0)])
 
 
 def _weights(examples: Examples) -> Floats:
@@ -148,7 +148,7 @@ def _weights(examples: Examples) -> Floats:
 
 
 def _profile(features: Features) -> Floats:
-    return np.exp(log_normalised(features["logits"] / _PROFILE_TEMPERATURE))
+    return np.asarray(np.exp(log_normalised(features["logits"] / _PROFILE_TEMPERATURE)))
 
 
 def _profile_sums(examples: Examples) -> Floats:

@@ -21,21 +21,26 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path}: it is not TOML in UTF-8: {error}") from error
 
 
+def merged(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """`over` wins, key by key, within tables too."""
+    joined = {**under, **over}
+    for name in under.keys() & over.keys():
+        if isinstance(under[name], Mapping) and isinstance(over[name], Mapping):
+            joined[name] = merged(under[name], over[name])
+    return joined
+
+
 def with_assignments(options: Mapping[str, Any], assignments: Iterable[str]) -> dict[str, Any]:
     """`options` changed by texts such as `front_end.checkpoint=base`."""
     changed = dict(options)
     for text in assignments:
-        name, equals, value = (part.strip() for part in text.partition("="))
+        name, equals, written = (part.strip() for part in text.partition("="))
         if not equals:
             raise UsageError(f"write an option as NAME=VALUE, not {text!r}")
-        outer, _, inner = name.partition(".")
-        if inner:
-            earlier = changed.get(outer)
-            changed[outer] = with_assignments(
-                earlier if isinstance(earlier, Mapping) else {}, [f"{inner}={value}"]
-            )
-        else:
-            changed[name] = _parsed(value)
+        value = _parsed(written)
+        for key in reversed(name.split(".")):
+            value = {key: value}
+        changed = merged(changed, value)
     return changed
 
 

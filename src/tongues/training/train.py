@@ -22,11 +22,12 @@ from tongues.models.builtin import open_model
 from tongues.models.held_out import HeldOut
 from tongues.models.model import Model
 from tongues.systems.base import Evidence, System, held_out_evidence
+from tongues.systems.examples import Examples
 from tongues.systems.table import system_named
 from tongues.training.calibrate import calibrate
 from tongues.training.extraction import extracted
 from tongues.training.material import Material, only_in, plan, with_dialects_settled
-from tongues.training.options import convert_options
+from tongues.training.options import convert_options, merged
 from tongues.units import Floats, Integers
 
 _MOST_CLASSES = 2000
@@ -35,6 +36,7 @@ _MOST_CLASSES = 2000
 @dataclass(frozen=True)
 class _Settings:
     system: str | None = None
+    preset: str | None = None
     languages: str | list[str] | None = None
     noise: str | list[str] = ""
     folds: int = 5
@@ -54,9 +56,10 @@ def train(
     corpus: Corpus,
     *,
     system: str | None = None,
+    preset: str | None = None,
     languages: str | Iterable[str] | None = None,
     extend: PathLike | Model | None = None,
-    noise: str | Iterable[str] = (),
+    noise: str | Iterable[str] | None = None,
     folds: int = 5,
     seed: int = 0,
     threads: int | None = None,
@@ -66,7 +69,8 @@ def train(
 
     Args:
         corpus: A manifest or folder, several of them, or clips.
-        system: Which system to fit: `whisper` by default.
+        system: Which system to fit: `whisper` by default, `gmm`, `vq` or `pca-lda`.
+        preset: `paper` starts from the settings of the system's paper, not from the defaults.
         languages: Train on these labels only.
         extend: Add the corpus's classes to this model's, instead of starting anew.
         noise: Also train on a copy of each clip in each of these conditions, as `"white@0..20"`.
@@ -75,6 +79,7 @@ def train(
     """
     settings = {
         "system": system,
+        "preset": preset,
         "extend": extend,
         "folds": folds,
         "seed": seed,
@@ -87,8 +92,10 @@ def train(
 
 def train_with(corpus: Corpus, given: Mapping[str, Any]) -> Model:
     """As `train`, with all its keywords in one mapping, as a TOML file has them."""
-    own = dict(given)
+    own = {name: value for name, value in given.items() if value is not None}
     extend = own.pop("extend", None)
+    kind = system_named(str(own.get("system", "whisper")))
+    own = merged(_preset(kind, str(own.get("preset", "default"))), own)
     general = [field.name for field in fields(_Settings)]
     settings = convert_options({name: own.pop(name) for name in general if name in own}, _Settings)
     if not 2 <= settings.folds <= 100 or settings.seed < 0:
@@ -96,12 +103,11 @@ def train_with(corpus: Corpus, given: Mapping[str, Any]) -> Model:
 
     fit: Callable[[Material], _Fitted]
     if extend is None:
-        base, kind = None, system_named(settings.system or "whisper")
+        base = None
         fit = partial(_fit, kind, convert_options(own, kind.Options, [*general, "extend"]))
-    elif own or settings.system:
-        raise UsageError(
-            f"extend keeps the model's system and options: drop {next(iter(own), 'system')}"
-        )
+    elif own or kind.name != "whisper":
+        unwanted = "system" if settings.system else next(iter(own))
+        raise UsageError(f"extend keeps the model's system and options: drop {unwanted}")
     elif isinstance(extend, str | os.PathLike | Model):
         base = open_model(extend)
         fit = partial(_extend, base)
@@ -113,6 +119,13 @@ def train_with(corpus: Corpus, given: Mapping[str, Any]) -> Model:
         fitted = fit(material)
     model = Model(material.classes, tuple(fitted.stages), _priors(material, base))
     return replace(model, held_out=_held_out(model, material, fitted), threads=settings.threads)
+
+
+def _preset(kind: type[System], name: str) -> dict[str, Any]:
+    presets = {"default": {}, **kind.presets}
+    if name.lower() not in presets:
+        raise UsageError(f"{kind.name} has no preset {name!r}: use {', '.join(presets)}")
+    return presets[name.lower()]
 
 
 def _material(corpus: Corpus, settings: _Settings, known: tuple[Class, ...]) -> Material:
@@ -132,6 +145,7 @@ def _material(corpus: Corpus, settings: _Settings, known: tuple[Class, ...]) -> 
 
 def _fit(kind: type[System], options: Any, material: Material) -> _Fitted:
     with extracted(material, options.front_end) as (examples, takes):
+        _check_heard(material, examples)
         system, evidence = kind.cross_fit(examples, options)
     return _Fitted([Stage(system, calibrate(examples, evidence))], {system: evidence}, takes)
 
@@ -142,6 +156,7 @@ def _extend(base: Model, material: Material) -> _Fitted:
     stages, evidence = [], {}
     for stage in base.stages:
         with extracted(material, stage.system.front_end) as (examples, takes):
+            _check_heard(material, examples)
             system = stage.system.extended(examples)
             evidence[system] = held_out_evidence(examples, stage.system.extended)
         stages.append(replace(stage, system=system))
@@ -172,3 +187,16 @@ def _held_out(model: Model, material: Material, fitted: _Fitted) -> HeldOut:
         correct += bool(findings and findings[0].probabilities.argmax() == material.labels[take])
     by_clip = sorted({model.classes[n].label for n in material.labels[~material.unseen_speakers]})
     return HeldOut(len(clips), correct, len(set(material.folds)), tuple(by_clip))
+
+
+def _check_heard(material: Material, examples: Examples) -> None:
+    examples = examples.where(~examples.is_cut)
+    if silent := [
+        material.classes[label].label
+        for label in np.unique(material.labels)
+        if len(set(examples.folds[examples.labels == label])) < 2
+    ]:
+        raise CorpusError(
+            f"too little speech was found for {', '.join(silent)}: "
+            "each class needs speech in two clips or more, by different speakers if they are given"
+        )

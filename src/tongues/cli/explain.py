@@ -1,0 +1,118 @@
+"""`tongues explain`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import tongues
+from tongues.cli import options
+from tongues.cli.output import check_output, percent, print_json, print_table, printable
+
+if TYPE_CHECKING:
+    from tongues.explanation.recording import Explanation
+    from tongues.explanation.sounds import SoundReport
+
+
+def explain(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="One recording, or corpora.")
+    ],
+    model: options.Model = "balanced",
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", metavar="FILE.png", help="Draw it, as PNG or SVG.")
+    ] = None,
+    labels: Annotated[
+        bool,
+        typer.Option(
+            "--labels", help="Take units from the TextGrid or Audacity file beside each recording."
+        ),
+    ] = False,
+    tier: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which tier of the TextGrids.")
+    ] = None,
+    sound: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For a corpus: whose confusions to show.")
+    ] = None,
+    start: Annotated[
+        float, typer.Option(metavar="SECONDS", help="For a recording: where to begin.")
+    ] = 0,
+    end: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="For a recording: where to stop.")
+    ] = None,
+    as_json: options.Json = False,
+    threads: options.Threads = None,
+) -> None:
+    """Show the evidence along a recording, or the sounds that mark each language in a corpus."""
+    from tongues.corpus.manifest import MANIFEST_EXTENSIONS
+
+    if out:
+        from tongues.evaluation.figures import is_picture, picture_kind
+
+        picture_kind(out)
+        check_output(out, "a picture by tongues", is_picture)
+    is_corpus = all(path.is_dir() or path.suffix.lower() in MANIFEST_EXTENSIONS for path in paths)
+    if (start or end is not None) if is_corpus else (sound or len(paths) > 1):
+        raise tongues.UsageError(
+            "give one recording, perhaps with --start and --end, or corpora, perhaps with --sound"
+        )
+    loaded = tongues.load(model, threads=threads)
+
+    result: Explanation | SoundReport
+    if is_corpus:
+        result = tongues.explain_corpus(loaded, paths, sound=sound, labels=labels, tier=tier)
+        print_json(result.to_dict()) if as_json else _print_sounds(result)
+    else:
+        result = tongues.explain(loaded, paths[0], start=start, end=end, labels=labels, tier=tier)
+        print_json(result.to_dict()) if as_json else _print_units(result)
+    if out:
+        result.draw(out)
+
+
+def _print_units(explained: "Explanation") -> None:
+    rows = [
+        {
+            "Start": f"{u.start:.2f}",
+            "End": f"{u.end:.2f}",
+            "Sound": u.sound or "",
+            "Vote": u.language,
+            "Lead": f"{u.lead:.2f}",
+        }
+        for u in explained.units
+    ]
+    if rows:
+        print_table(rows, numbers=("Start", "End", "Lead"))
+        votes = ", ".join(f"{label} {count}" for label, count in explained.votes.items())
+        print(printable(f"Votes: {votes}"))
+    answer = explained.answer
+    print(
+        printable(
+            f"Answer: {answer.name}, {percent(answer.confidence, 0)}"
+            if answer.name
+            else f"Answer: {answer.status}"
+        )
+    )
+
+
+def _print_sounds(report: "SoundReport") -> None:
+    print_table(
+        [
+            {
+                "Language": language,
+                "Sounds that contribute most": " ".join(one.name for one in sounds),
+            }
+            for language, sounds in report.sounds.items()
+        ]
+    )
+    print()
+    rows = [
+        {f"Sound {report.sound} in": label}
+        | {f"votes {vote}": str(count) for vote, count in row.items()}
+        for label, row in report.confusion.items()
+    ]
+    print_table(rows, numbers=list(rows[0])[1:])
+    print(
+        f"\n{percent(report.unit_accuracy)} of {report.units} units vote rightly.\n"
+        f"Of {report.clips} clips, all units' votes get {percent(report.vote_accuracy)} right, "
+        f"and key sounds alone {percent(report.key_sound_accuracy)}."
+    )

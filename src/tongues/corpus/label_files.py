@@ -1,0 +1,66 @@
+"""Units cut and named by hand: Praat's TextGrids and Audacity's label files."""
+
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from tongues.corpus.manifest import UNDECODED, read_text
+from tongues.errors import CorpusError
+from tongues.units import Seconds
+
+_EXTENSIONS = (".TextGrid", ".textgrid", ".TEXTGRID", ".txt", ".TXT")
+
+
+@dataclass(frozen=True)
+class Mark:
+    start: Seconds
+    end: Seconds
+    label: str
+
+
+def marks_beside(recording: Path, tier: str | None = None) -> list[Mark]:
+    """From the label file of the same name. Points and unnamed stretches are left out."""
+    path = next(filter(Path.is_file, map(recording.with_suffix, _EXTENSIONS)), None)
+    if path is None:
+        raise CorpusError(f"{recording}: no {recording.stem}.TextGrid or .txt lies beside it")
+    marks = _audacity(path) if path.suffix.lower() == ".txt" else _textgrid(path, tier)
+    if not (named := [mark for mark in marks if mark.label and mark.end > mark.start]):
+        raise CorpusError(f"{path}: it names no stretch of the recording")
+    return sorted(named, key=lambda mark: mark.start)
+
+
+def _audacity(path: Path) -> list[Mark]:
+    marks = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        # A backslash begins the frequencies of a spectral selection.
+        if not line.strip() or line.startswith("\\"):
+            continue
+        cells = [
+            cell.strip('"') for cell in (*re.split(r"[\s;]+", line.strip(), maxsplit=2), "", "")
+        ]
+        try:
+            start, end = (float(cell.replace(",", ".")) for cell in cells[:2])
+        except ValueError:
+            start = end = math.nan
+        if not 0 <= start <= end < math.inf or UNDECODED.search(cells[2]):
+            raise CorpusError(
+                f"{path}, line {number}: expected a start, an end and a label, in UTF-8"
+            )
+        marks.append(Mark(start, end, cells[2]))
+    return marks
+
+
+def _textgrid(path: Path, tier: str | None) -> list[Mark]:
+    from praatio import textgrid
+
+    try:
+        grid = textgrid.openTextgrid(str(path), False, "silence", "rename")
+    except Exception as error:  # praatio lets whatever its parser meets through.
+        raise CorpusError(f"{path}: it cannot be read as a TextGrid ({error})") from error
+    tiers = [one for one in grid.tiers if isinstance(one, textgrid.IntervalTier)]
+    chosen = [one for one in tiers if tier is None or one.name.casefold() == tier.casefold()]
+    if len(chosen) != 1:
+        names = ", ".join(one.name for one in tiers) or "it has none"
+        raise CorpusError(f"{path}: name one of its interval tiers with --tier: {names}")
+    return [Mark(start, end, label.strip()) for start, end, label in chosen[0].entries]

@@ -1,0 +1,1 @@
+"""Showing what a model heard: along one recording, and sound by sound over a corpus."""

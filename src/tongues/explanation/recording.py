@@ -1,0 +1,118 @@
+"""The evidence along one recording."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tongues.corpus.clip import Clip
+from tongues.corpus.label_files import marks_beside
+from tongues.corpus.take import Take
+from tongues.decide.results import Identification
+from tongues.errors import UsageError
+from tongues.evaluation.trials import run_trials
+from tongues.execution.cores import limited_to
+from tongues.explanation.hearing import hear
+from tongues.files import PathLike
+from tongues.models.builtin import load
+from tongues.models.model import Model
+from tongues.units import Floats, Seconds
+
+MAX_SECONDS: Seconds = 600
+
+
+@dataclass(frozen=True)
+class Unit:
+    start: Seconds
+    end: Seconds
+    sound: str | None
+    """Its name in the label file."""
+    language: str
+    """The class that it votes for."""
+    lead: float
+    """Over the runner-up, in the system's raw score."""
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    answer: Identification
+    units: tuple[Unit, ...]
+    votes: dict[str, int]
+    clip: Clip = field(repr=False)
+    languages: list[str] = field(repr=False)
+    times: Floats = field(repr=False)
+    scores: Floats = field(repr=False)
+    """`(times, languages)`: each frame's raw scores, less their mean."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self.answer.to_dict(),
+            "votes": self.votes,
+            "units": list(map(asdict, self.units)),
+        }
+
+    def draw(self, path: PathLike) -> None:
+        """Write a picture, in the format of the path's extension."""
+        from tongues.explanation.pictures import draw_recording
+
+        draw_recording(self, Path(path))
+
+
+def explain(
+    model: PathLike | Model,
+    recording: PathLike,
+    *,
+    start: Seconds = 0,
+    end: Seconds | None = None,
+    labels: bool = False,
+    tier: str | None = None,
+) -> Explanation:
+    """What the model's last stage makes of each frame and syllable of a recording's first track.
+
+    With `labels`, the units are those of the TextGrid or Audacity label file beside it.
+    """
+    if not 0 <= start < (np.inf if end is None else end):
+        raise UsageError("start cannot be negative, and end must come after it")
+    clip = Clip(Path(recording), "", start=start, end=end)
+    if clip.measure().seconds > MAX_SECONDS:
+        raise UsageError(
+            f"{recording}: at most {MAX_SECONDS:g} s are explained at once: give a start and an end"
+        )
+    marks = marks_beside(clip.path, tier) if labels or tier else None
+    loaded = load(model)
+    with limited_to(loaded.threads):
+        heard = list(hear(loaded.stages[-1].system, clip, marks))
+        (trial,) = run_trials(loaded.judge(), [Take((clip,))], "Identifying")
+
+    units = []
+    for window in heard:
+        for number, (span, scores) in enumerate(
+            zip(window.unit_times.round(3).tolist(), window.unit_scores, strict=True)
+        ):
+            second, best = np.argsort(scores)[-2:]
+            sound = window.unit_labels[number] if marks else None
+            units.append(
+                Unit(
+                    span[0],
+                    span[1],
+                    sound,
+                    loaded.languages[best],
+                    round(float(scores[best] - scores[second]), 4),
+                )
+            )
+    times = np.concatenate([np.empty(0), *(window.frame_times for window in heard)])
+    scores = np.vstack(
+        [np.empty((0, len(loaded.classes))), *(window.frame_scores for window in heard)]
+    )
+    order = np.argsort(times, kind="stable")
+    return Explanation(
+        replace(trial.answer, path=str(recording), track=0),
+        tuple(sorted(units, key=lambda unit: unit.start)),
+        dict(Counter(unit.language for unit in units).most_common()),
+        clip,
+        loaded.languages,
+        times[order],
+        scores[order],
+    )

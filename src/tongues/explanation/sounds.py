@@ -1,0 +1,214 @@
+"""Which sounds a model knows each language by, over a corpus."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tongues.backends.codebook import Codebook
+from tongues.backends.key_sounds import contributions, key_sounds, tally
+from tongues.classes import classes_called
+from tongues.corpus.clip import Clip
+from tongues.corpus.folds import assign_folds, speaker_groups
+from tongues.corpus.label_files import Mark, marks_beside
+from tongues.corpus.reading import Corpus, read_corpus
+from tongues.corpus.survey import survey
+from tongues.errors import CorpusError, UsageError
+from tongues.execution.cores import gathered, limited_to
+from tongues.explanation.hearing import hear
+from tongues.files import PathLike
+from tongues.models.builtin import load
+from tongues.models.model import Model
+from tongues.units import Flags, Floats, Integers
+
+_CLUSTERS = 48
+_KEY_SOUNDS = 16
+
+
+@dataclass(frozen=True)
+class Sound:
+    name: str
+    contribution: float
+    """The share of the language's units that are this sound and vote rightly, less the share of
+    other languages' units that are this sound and vote for it."""
+    units: int
+    example: str
+    """Where to hear one that votes rightly: a file and a time."""
+
+
+@dataclass(frozen=True)
+class SoundReport:
+    clips: int
+    units: int
+    unit_accuracy: float
+    vote_accuracy: float
+    """The share of clips that most of their units get right."""
+    key_sound_accuracy: float
+    """The same from key sounds alone, chosen on the other half of the speakers."""
+    sounds: dict[str, tuple[Sound, ...]]
+    """Each language's key sounds, the strongest first."""
+    sound: str
+    confusion: dict[str, dict[str, int]]
+    """Of that one sound: counts by label, then by vote."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def draw(self, path: PathLike) -> None:
+        """Write a picture, in the format of the path's extension."""
+        from tongues.explanation.pictures import draw_sounds
+
+        draw_sounds(self, Path(path))
+
+
+@dataclass(frozen=True, eq=False)
+class _Units:
+    """An item for each unit of the corpus."""
+
+    clips: Integers
+    starts: Floats
+    scores: Floats
+    sounds: Integers
+    names: list[str]
+    """Of the sounds."""
+
+
+def explain_corpus(
+    model: PathLike | Model,
+    corpus: Corpus,
+    *,
+    sound: str | None = None,
+    labels: bool = False,
+    tier: str | None = None,
+) -> SoundReport:
+    """The sounds that contribute most to each of the model's languages, and one sound's confusions.
+
+    With `labels`, units and their names come from the label file beside each recording. Otherwise
+    they are cut automatically, and named by cluster. `sound` is by default the commonest.
+    """
+    loaded = load(model)
+    everyone = read_corpus(corpus)
+    meanings = {
+        label: classes_called(label, loaded.classes) for label in {clip.label for clip in everyone}
+    }
+    if not (clips := [clip for clip in everyone if len(meanings[clip.label]) == 1]):
+        raise CorpusError("no clip is in one of the model's languages")
+    survey(clips)
+    units = _units(loaded, clips, _all_marks(clips, tier) if labels or tier else None)
+    clip_labels = np.array([meanings[clip.label][0] for clip in clips])
+    truth, votes = clip_labels[units.clips], units.scores.argmax(axis=1)
+    shape = len(loaded.classes), len(units.names)
+
+    def vote_accuracy(voting: Flags) -> float:
+        of_clips = np.split(
+            units.scores[voting], np.searchsorted(units.clips[voting], np.arange(1, len(clips)))
+        )
+        return float(
+            np.mean(
+                [
+                    len(s) and tally(s).argmax() == n
+                    for s, n in zip(of_clips, clip_labels, strict=True)
+                ]
+            )
+        )
+
+    halves = assign_folds([clip.label for clip in clips], speaker_groups(clips), 2, seed=0)[
+        units.clips
+    ]
+    spotted = np.zeros(len(votes), bool)
+    for own in (halves == 0, halves == 1):
+        keys = key_sounds(
+            contributions(units.sounds[~own], truth[~own], votes[~own], shape), _KEY_SOUNDS
+        )
+        spotted[own] = keys[votes[own], units.sounds[own]]
+
+    contributed = contributions(units.sounds, truth, votes, shape)
+    keys = key_sounds(contributed, _KEY_SOUNDS)
+
+    def described(label: int, number: int) -> Sound:
+        spoken = np.flatnonzero((truth == label) & (units.sounds == number))
+        right = spoken[votes[spoken] == label]
+        clearest = right[units.scores[right, label].argmax()]
+        example = f"{clips[units.clips[clearest]].path} at {units.starts[clearest]:.2f} s"
+        return Sound(units.names[number], float(contributed[label, number]), len(spoken), example)
+
+    sound = sound or units.names[np.bincount(units.sounds).argmax()]
+    if sound not in units.names:
+        raise UsageError(f"no sound is named {sound!r}. There are: {', '.join(units.names)}")
+    is_sound, names = units.sounds == units.names.index(sound), loaded.languages
+    return SoundReport(
+        clips=len(clips),
+        units=len(votes),
+        unit_accuracy=float(np.mean(votes == truth)),
+        vote_accuracy=vote_accuracy(np.ones(len(votes), bool)),
+        key_sound_accuracy=vote_accuracy(spotted),
+        sounds={
+            names[label]: tuple(
+                described(label, n) for n in np.argsort(-contributed[label]) if keys[label, n]
+            )
+            for label in np.unique(truth)
+        },
+        sound=sound,
+        confusion={
+            names[label]: dict(
+                zip(
+                    names,
+                    np.bincount(votes[is_sound & (truth == label)], minlength=len(names)).tolist(),
+                    strict=True,
+                )
+            )
+            for label in np.unique(truth[is_sound])
+        },
+    )
+
+
+def _all_marks(clips: Sequence[Clip], tier: str | None) -> dict[Path, list[Mark]]:
+    marks, problems = {}, []
+    for path in dict.fromkeys(clip.path for clip in clips):
+        try:
+            marks[path] = marks_beside(path, tier)
+        except CorpusError as error:
+            problems.append(str(error))
+    if problems:
+        raise CorpusError.listing("some label files cannot be used", problems)
+    return marks
+
+
+def _units(model: Model, clips: Sequence[Clip], marks: dict[Path, list[Mark]] | None) -> _Units:
+    system = model.stages[-1].system
+
+    def units_of(clip: Clip) -> list[tuple[Floats, Floats, Floats, list[str]]]:
+        found = []
+        for window in hear(system, clip, marks[clip.path] if marks else None):
+            if not window.by_frame:
+                raise UsageError(
+                    f"a {system.name} model does not score single sounds: use gmm or vq"
+                )
+            found.append(
+                (
+                    window.unit_times[:, 0],
+                    window.unit_scores,
+                    window.unit_shapes,
+                    window.unit_labels,
+                )
+            )
+        return found
+
+    with limited_to(model.threads):
+        heard = gathered(units_of, clips, "Listening")
+    windows = [
+        (np.full(len(one[0]), number), *one)
+        for number, found in enumerate(heard)
+        for one in found
+        if len(one[0])
+    ]
+    if not windows:
+        raise CorpusError("no units of speech were found")
+    owners, starts, scores, shapes, labels = map(np.concatenate, zip(*windows, strict=True))
+    if not marks:
+        clusters = Codebook.fit(shapes, _CLUSTERS).nearest(shapes)
+        labels = np.array([f"s{cluster + 1:02}" for cluster in clusters])
+    names, sounds = np.unique(labels, return_inverse=True)
+    return _Units(owners, starts, scores, sounds, names.tolist())

@@ -1,0 +1,124 @@
+"""Gaussian mixtures on cepstra and their shifted deltas."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from msgspec import Meta
+
+from tongues.backends.discriminant import Decomposition, Discriminant
+from tongues.backends.mixture import Frames, Mixture, fit_mixture
+from tongues.backends.supervector import frame_contributions, supervector
+from tongues.errors import CorpusError
+from tongues.frontends.base import Features
+from tongues.frontends.cepstra import WIDE_CEPSTRA, CepstraFrontEnd
+from tongues.systems.base import Evidence, System
+from tongues.systems.examples import Examples
+from tongues.units import Floats, Seconds
+
+_LEAST_FRAMES_A_COMPONENT = 5
+
+
+@dataclass(frozen=True)
+class GmmOptions:
+    front_end: CepstraFrontEnd = field(default_factory=CepstraFrontEnd)
+    method: Literal["separate", "map", "supervector"] = "separate"
+    """A mixture fitted to each class; one adapted to each class from a background model; or one
+    adapted to each window, whose means go to LDA."""
+    components: Annotated[int, Meta(ge=1, le=16384)] = 2048
+    steps: Annotated[int, Meta(ge=1, le=1000)] = 11
+    variance_floor: Annotated[float, Meta(gt=0, le=1)] = 0.01
+    relevance: Annotated[float, Meta(gt=0)] = 16
+    """In adapting, the background model's means count for so many frames."""
+    shrinkage: Annotated[float, Meta(ge=0, le=1)] = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class GmmSystem(System):
+    name = "gmm"
+    Options = GmmOptions
+    presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "paper": {"front_end": {"static": False, "shifted_deltas": "12-1-3-7"}},
+        "default": {
+            "front_end": WIDE_CEPSTRA,
+            "method": "supervector",
+            "components": 128,
+            "steps": 4,
+            "relevance": 4,
+            "noise": ["speed@0.85..0.95", "speed@1.05..1.15", "white@10..25"],
+        },
+    }
+
+    front_end: CepstraFrontEnd
+    mixtures: tuple[Mixture, ...]
+    """One for each class or, with a discriminant, the background model alone."""
+    discriminant: Discriminant | None = None
+    relevance: float = 0.0
+
+    def judge(self, features: Features, seconds: Seconds) -> Evidence:
+        frames, discriminant = _frames(features), self.discriminant
+        if discriminant is None:
+            scores = self._frame_scores(frames).mean(axis=0, dtype=np.float64)
+        else:
+            vector = supervector(self.mixtures[0], frames, self.relevance)
+            scores = discriminant.alignments(discriminant.project(vector))
+
+        def along_time() -> Floats:
+            by_frame = np.zeros((len(features["frames"]), len(scores)))
+            by_frame[features["audible"]] = self._frame_scores(frames)
+            return by_frame
+
+        return Evidence(scores, seconds, -float(scores.max()), along_time)
+
+    def _frame_scores(self, frames: Floats) -> Floats:
+        if self.discriminant is None:
+            return np.column_stack([mixture.log_likelihoods(frames) for mixture in self.mixtures])
+        return frame_contributions(self.mixtures[0], frames, self.relevance, self.discriminant)
+
+    @classmethod
+    def fit(cls, examples: Examples, options: GmmOptions) -> Self:
+        uncut = examples.where(~examples.is_cut)
+        of_classes = [uncut.where(uncut.labels == label) for label in range(len(examples.classes))]
+        if options.method == "separate":
+            names = (one.label for one in examples.classes)
+            return cls(options.front_end, tuple(map(partial(_mixture, options), of_classes, names)))
+
+        universal = _mixture(options, uncut, "the corpus")
+        if options.method == "map":
+            found = (universal.statistics(_source(one)()) for one in of_classes)
+            return cls(
+                options.front_end, tuple(universal.adapted(one, options.relevance) for one in found)
+            )
+
+        vectors = (supervector(universal, frames, options.relevance) for frames in _source(uncut)())
+        decomposition = Decomposition.of(
+            vectors, uncut.labels, len(of_classes), uncut.balancing_weights()
+        )
+        discriminant = decomposition.discriminant(None, options.shrinkage)
+        return cls(options.front_end, (universal,), discriminant, options.relevance)
+
+
+def _frames(features: Features) -> Floats:
+    return np.asarray(features["frames"][features["audible"]])
+
+
+def _source(examples: Examples) -> Frames:
+    return lambda: (_frames(excerpt.features) for excerpt in examples)
+
+
+def _mixture(options: GmmOptions, examples: Examples, name: str) -> Mixture:
+    count = sum(map(len, _source(examples)()))
+    if count < _LEAST_FRAMES_A_COMPONENT * options.components:
+        advised = max(1, count // (4 * _LEAST_FRAMES_A_COMPONENT))
+        raise CorpusError(
+            f"{name} has {examples.seconds.sum():.0f} s of speech once a fold is held out, "
+            f"which is far too little for {options.components} components: "
+            f"give more speech, or set components to {advised} or fewer"
+        )
+    return fit_mixture(
+        _source(examples),
+        options.components,
+        steps=options.steps,
+        variance_floor=options.variance_floor,
+    )

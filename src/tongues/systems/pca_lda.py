@@ -1,0 +1,124 @@
+"""openSMILE's functionals, reduced by PCA, under LDA or another classifier."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from msgspec import Meta
+
+from tongues.backends.classifiers import Classifier, Kind
+from tongues.backends.discriminant import Decomposition, Discriminant, in_blocks
+from tongues.frontends.base import Features
+from tongues.frontends.functionals import FunctionalsFrontEnd
+from tongues.systems.base import Evidence, System
+from tongues.systems.examples import Examples
+from tongues.units import Floats, Seconds
+
+# The numbers of components that are tried. None is all of them.
+_TRIED_WITH_LDA = (16, 32, 64, 128, 256, 512, 1024, 2048, None)
+_TRIED_WITH_OTHERS = (16, 64, 256)
+_QUANTILE_SAMPLE = 2000
+
+
+@dataclass(frozen=True)
+class PcaLdaOptions:
+    front_end: FunctionalsFrontEnd = field(default_factory=FunctionalsFrontEnd)
+    classifier: Literal["lda"] | Kind = "lda"
+    components: Annotated[int, Meta(ge=1)] | None = None
+    """By default, the number that does best on held-out speakers."""
+    shrinkage: Annotated[float, Meta(ge=0, le=1)] = 0.3
+    clipped_share: Annotated[float, Meta(ge=0, lt=0.5)] = 0.02
+    """Values are clipped at this quantile of training, at both ends: some have wild tails."""
+
+
+@dataclass(frozen=True, eq=False)
+class PcaLdaSystem(System):
+    name = "pca-lda"
+    Options = PcaLdaOptions
+    presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "paper": {"components": 2000, "shrinkage": 0, "clipped_share": 0}
+    }
+
+    front_end: FunctionalsFrontEnd
+    limits: Floats
+    """`(2, values)`"""
+    discriminant: Discriminant
+    """With another classifier, it only projects on the principal components."""
+    classifier: Classifier | None
+
+    def judge(self, features: Features, seconds: Seconds) -> Evidence:
+        point = self.discriminant.project(features["vector"].clip(*self.limits))
+        scores = (
+            self.classifier.scores(point[None])[0]
+            if self.classifier
+            else self.discriminant.scores(point)
+        )
+        distance = np.linalg.norm(self.discriminant.means[scores.argmax()] - point)
+        return Evidence(scores.astype(np.float64), seconds, float(np.log1p(distance)))
+
+    @classmethod
+    def fit(cls, examples: Examples, options: PcaLdaOptions) -> Self:
+        return next(cls._for_each(examples, options, [options.components]))
+
+    @classmethod
+    def cross_fit(cls, examples: Examples, options: PcaLdaOptions) -> tuple[Self, list[Evidence]]:
+        """Also chooses the number of components, from one decomposition a fold."""
+        tried: Sequence[int | None] = (
+            _TRIED_WITH_LDA if options.classifier == "lda" else _TRIED_WITH_OTHERS
+        )
+        tried = [options.components] if options.components else tried
+        evidence: list[dict[int, Evidence]] = [{} for _ in tried]
+        for held_out in examples.fold_masks():
+            systems = list(cls._for_each(examples.where(~held_out), options, tried))
+            for index, excerpt in zip(
+                np.flatnonzero(held_out).tolist(), examples.where(held_out), strict=True
+            ):
+                for found, system in zip(evidence, systems, strict=True):
+                    found[index] = system.judge(excerpt.features, excerpt.seconds)
+        in_order = [[found[index] for index in range(len(examples))] for found in evidence]
+        right = [
+            np.array([one.scores.argmax() for one in found]) == examples.labels
+            for found in in_order
+        ]
+        best = int(np.argmax([one @ examples.balancing_weights() for one in right]))
+        return cls.fit(examples, replace(options, components=tried[best])), in_order[best]
+
+    @classmethod
+    def _for_each(
+        cls, examples: Examples, options: PcaLdaOptions, tried: Sequence[int | None]
+    ) -> Iterator[Self]:
+        uncut = examples.where(~examples.is_cut)
+        sample = uncut.where(np.arange(len(uncut)) % (len(uncut) // _QUANTILE_SAMPLE + 1) == 0)
+        limits = value_limits(
+            np.array([e.features["vector"] for e in sample]), options.clipped_share
+        )
+
+        def vectors() -> Iterator[Floats]:
+            return (excerpt.features["vector"].clip(*limits) for excerpt in uncut)
+
+        decomposition = Decomposition.of(vectors(), uncut.labels, len(examples.classes))
+        for components in tried:
+            if options.classifier == "lda":
+                yield cls(
+                    options.front_end,
+                    limits,
+                    decomposition.discriminant(components, options.shrinkage),
+                    None,
+                )
+            else:
+                principal = decomposition.principal(components)
+                points = np.vstack([principal.project(block) for block in in_blocks(vectors())])
+                yield cls(
+                    options.front_end,
+                    limits,
+                    principal,
+                    Classifier.fit(options.classifier, points, uncut.labels),
+                )
+
+
+def value_limits(vectors: Floats, clipped_share: float) -> Floats:
+    """`(2, values)`. Even when nothing is to be clipped, squares must stay within float32."""
+    if not clipped_share:
+        return np.repeat(np.array([[-1e15], [1e15]], np.float32), vectors.shape[1], axis=1)
+    return np.asarray(np.quantile(vectors, [clipped_share, 1 - clipped_share], axis=0), np.float32)
