@@ -1,0 +1,99 @@
+"""What the built-in models are fitted on: each clip, and short, noisy copies of it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tongues.classes import Class
+from tongues.corpus.clip import Clip
+from tongues.corpus.conditions import parse_condition
+from tongues.corpus.folds import assign_folds, speaker_groups
+from tongues.corpus.survey import survey
+from tongues.corpus.take import Take
+from tongues.training.material import Material
+
+FOLDS = 4
+COPY_SECONDS = (1, 1.5, 2, 3, 5, 8)
+# A corpus of longer clips than this gives two copies of each.
+LONG_CLIP_SECONDS = 8
+
+
+@dataclass(frozen=True)
+class Item:
+    corpus: str
+    take: Take
+    fold: int
+    """Holds its speaker out, or failing that its clip."""
+    corpus_fold: int | None
+    """Holds out all that its corpus has of its language, if another corpus has that language."""
+
+    @property
+    def label(self) -> str:
+        return self.take.clip.label
+
+    @property
+    def is_whole(self) -> bool:
+        return self.take.seconds is None
+
+
+def plan_items(corpora: dict[str, list[Clip]], noise: Path) -> list[Item]:
+    everyone = [clip for clips in corpora.values() for clip in clips]
+    folds = assign_folds([clip.label for clip in everyone], speaker_groups(everyone), FOLDS, seed=0)
+    fold_of = dict(zip(everyone, folds.tolist(), strict=True))
+    corpus_folds = _corpus_folds(corpora)
+    return [
+        Item(name, take, fold_of[take.clip], corpus_folds.get((name, take.clip.label)))
+        for name, clips in corpora.items()
+        for take in [*(Take((clip,)) for clip in clips), *_degraded_copies(clips, noise)]
+    ]
+
+
+def subset(items: list[Item], each: int) -> list[Item]:
+    """So many takes of each language in each corpus, for a network too slow to hear them all."""
+    cells = defaultdict(list)
+    for item in sorted(items, key=lambda item: item.take.fingerprint):
+        cells[item.corpus, item.label].append(item)
+    return [item for cell in cells.values() for item in cell[:each]]
+
+
+def as_material(items: list[Item], classes: tuple[Class, ...]) -> Material:
+    index = {one.label: number for number, one in enumerate(classes)}
+    return Material(
+        classes,
+        [item.take for item in items],
+        labels=np.array([index[item.label] for item in items]),
+        folds=np.array([item.fold for item in items]),
+        unseen_speakers=np.array([item.take.clip.speaker is not None for item in items]),
+    )
+
+
+def _corpus_folds(corpora: dict[str, list[Clip]]) -> dict[tuple[str, str], int]:
+    holders = defaultdict(list)
+    for name, clips in corpora.items():
+        for label in {clip.label for clip in clips}:
+            holders[label].append(name)
+    shared = sorted(label for label, names in holders.items() if len(names) > 1)
+    return {
+        (name, label): (number + place) % FOLDS
+        for number, label in enumerate(shared)
+        for place, name in enumerate(holders[label])
+    }
+
+
+def _degraded_copies(clips: list[Clip], noise: Path) -> list[Take]:
+    """Babble is mixed from the clips themselves."""
+    recorded = f"recorded={noise}"
+    names = ["white@0..20", "babble@0..20", f"{recorded}@0..20", "telephone"]
+    names.append(f"{recorded}@5..20+telephone")
+    conditions = [None, None, *(parse_condition(name, clips) for name in names)]
+    is_long = np.mean([extent.seconds for extent in survey(clips).values()]) > LONG_CLIP_SECONDS
+    takes = []
+    for clip in clips:
+        random = np.random.default_rng(int(clip.fingerprint[0], 16))
+        for seed in range(2 if is_long else 1):
+            condition = conditions[random.integers(len(conditions))]
+            seconds = COPY_SECONDS[random.integers(len(COPY_SECONDS))]
+            takes.append(Take((clip,), condition, seconds, seed))
+    return takes

@@ -1,0 +1,58 @@
+"""Fitting the probes that tell speech from other sound."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+from material import Item
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+
+from tongues.audio.speech import levelled
+from tongues.corpus.conditions import noise_sources
+from tongues.corpus.take import Take
+from tongues.execution.cache import FeatureCache
+from tongues.execution.cores import map_on_cores
+from tongues.files import write_atomically
+from tongues.frontends.cached import cached_excerpts
+from tongues.frontends.whisper.frontend import WhisperFrontEnd
+from tongues.systems.speech_probe import PROBED_LAYER, PROBES_FILE
+
+CUT_SECONDS = (0.7, 1, 2, 3, 5)
+
+
+def other_sounds(noise: Path) -> list[np.ndarray]:
+    """What the speech detector lets through and, since that is little, a cut of every sound."""
+    sounds = []
+    for number, clip in enumerate(noise_sources(noise)):
+        sounds += [window.samples for window in Take((clip,)).windows()]
+        (cut,) = Take((clip,), seconds=CUT_SECONDS[number % len(CUT_SECONDS)]).blocks()
+        sounds.append(levelled(cut[0]))
+    return [sound for sound in sounds if sound.any()]
+
+
+def write_probes(speech: dict[str, list[Item]], noise: Path) -> None:
+    """`speech` gives each checkpoint's takes."""
+    sounds, probes = other_sounds(noise), {}
+    for checkpoint, items in speech.items():
+        front_end = WhisperFrontEnd(checkpoint)
+        front_end.prepare()
+        extract = partial(cached_excerpts, front_end=front_end, cache=FeatureCache())
+        spoken = [
+            e.features for found in map_on_cores(extract, [i.take for i in items]) for e in found
+        ]
+        states = [
+            one["encoder"][PROBED_LAYER]
+            for one in [*spoken, *map_on_cores(front_end.extract, sounds)]
+        ]
+        scaler = StandardScaler().fit(states)
+        is_speech = np.arange(len(states)) < len(spoken)
+        classifier = LogisticRegression(C=0.01, max_iter=500).fit(
+            scaler.transform(states), is_speech
+        )
+        weights = classifier.coef_[0] / scaler.scale_
+        probes[checkpoint] = np.append(
+            weights, classifier.intercept_ - weights @ scaler.mean_
+        ).astype(np.float32)
+    write_atomically(PROBES_FILE, safetensors.numpy.save(probes))

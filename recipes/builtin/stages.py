@@ -1,0 +1,185 @@
+"""Fitting one stage of the cascade, with speakers and whole corpora held out."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from material import FOLDS, Item, as_material
+from scipy.optimize import minimize
+
+from tongues.backends.joining import Join, Views
+from tongues.classes import Class
+from tongues.decide.calibration import Stage
+from tongues.frontends.whisper.frontend import WhisperFrontEnd
+from tongues.numerics import log_normalised
+from tongues.systems.examples import Examples
+from tongues.systems.whisper import WhisperOptions, WhisperSystem
+from tongues.training.calibrate import fit_scale, with_background
+from tongues.training.extraction import extracted
+
+SHRINKAGE = 0.15
+SPARE_DIMENSIONS = 100
+# The say of each kind of trial. Users' speech comes from none of our corpora, so those lead.
+KINDS = {"other corpus": 0.55, "other speakers": 0.35, "same speakers": 0.10}
+# Within a corpus the discriminant looks better than it is, so the join listens there even less.
+JOIN_KINDS = {"other corpus": 0.85, "other speakers": 0.12, "same speakers": 0.03}
+CORRECTION_PULL = 2e-4
+REFUSED = 0.003
+# A stage keeps as much speech as it can while the cascade loses no more accuracy than this.
+AFFORDABLE_LOSS = 0.0025
+THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One window, as a system that was fitted without its fold judged it."""
+
+    item: Item
+    window: int
+    fold: int
+
+    @property
+    def kind(self) -> str:
+        if self.fold == self.item.corpus_fold:
+            return "other corpus"
+        return "other speakers" if self.item.take.clip.speaker else "same speakers"
+
+
+@dataclass(frozen=True)
+class Fitted:
+    stages: list[Stage]
+    trials: list[Trial]
+    labels: np.ndarray
+    seconds: np.ndarray
+    logs: np.ndarray
+    """The cascade's log-likelihoods for each trial."""
+
+
+def add_stage(
+    earlier: Fitted | None,
+    checkpoint: str,
+    items: list[Item],
+    classes: tuple[Class, ...],
+    log_priors: np.ndarray,
+) -> Fitted:
+    options = WhisperOptions(WhisperFrontEnd(checkpoint), None, SHRINKAGE, SPARE_DIMENSIONS)
+    with extracted(as_material(items, classes), options.front_end) as (examples, takes):
+        system = _fit(examples, options)
+        trials, rows, views, backgrounds = _held_out(
+            examples, [items[take] for take in takes], options
+        )
+    labels, seconds = examples.labels[rows], examples.seconds[rows]
+    weights, label_priors = _weights(JOIN_KINDS, trials, labels, seconds, len(classes))
+    join = Join.fit(views, labels, weights, pull=1e-3, log_priors=label_priors)
+    weights, label_priors = _weights(KINDS, trials, labels, seconds, len(classes))
+    scores = join(views)
+
+    if earlier is None:
+        stages, before, passed = [], None, np.ones(len(trials), bool)
+    else:
+        row_of = {trial: row for row, trial in enumerate(earlier.trials)}
+        before = earlier.logs[[row_of[trial] for trial in trials]]
+        on_all = fit_scale(
+            scores, seconds, labels, weights, earlier=before, log_priors=label_priors
+        )
+        after = on_all.of_classes(scores, seconds, before)
+        threshold = _threshold(before + log_priors, after + log_priors, labels, weights)
+        stages = [*earlier.stages[:-1], replace(earlier.stages[-1], sure_above=threshold)]
+        passed = sureness(before + log_priors) <= threshold
+
+    # A later stage is calibrated on what reaches it, which is harder than the rest.
+    calibrator = fit_scale(
+        scores[passed],
+        seconds[passed],
+        labels[passed],
+        weights[passed] / weights[passed].sum(),
+        earlier=None if before is None else before[passed],
+        log_priors=label_priors,
+    )
+    logs = calibrator.of_classes(scores, seconds, before)
+    if before is not None:
+        logs[~passed] = before[~passed]
+    calibrator = with_background(calibrator, backgrounds, seconds, REFUSED)
+    stages.append(Stage(_for_shipping(replace(system, join=join)), calibrator))
+    return Fitted(stages, trials, labels, seconds, logs)
+
+
+def sureness(logs: np.ndarray) -> np.ndarray:
+    return np.exp(log_normalised(logs).max(axis=1))
+
+
+def _fit(examples: Examples, options: WhisperOptions) -> WhisperSystem:
+    system = WhisperSystem.fit(examples, options)
+    views = Views.stacked([system.views(excerpt.features) for excerpt in examples])
+    return replace(system, corrections=_corrections(views, examples.labels))
+
+
+def _corrections(views: Views, labels: np.ndarray) -> np.ndarray:
+    """What to add to each of Whisper's scores so that it favours no language."""
+    columns = np.flatnonzero(views.known[0] & views.fitted[0])
+    rows = np.isin(labels, columns)
+    logs, truth = views.whisper[rows][:, columns].clip(-30), labels[rows, None] == columns
+    weights = truth @ truth.sum(axis=0) ** -0.7
+    weights = weights[:, None] / weights.sum()
+
+    def loss_and_slopes(offsets: np.ndarray) -> tuple[float, np.ndarray]:
+        moved = log_normalised(logs + offsets)
+        slopes = (weights * (np.exp(moved) - truth)).sum(axis=0) + 2 * CORRECTION_PULL * offsets
+        return CORRECTION_PULL * offsets @ offsets - (weights * truth * moved).sum(), slopes
+
+    corrections = np.zeros(views.known.shape[1])
+    corrections[columns] = minimize(
+        loss_and_slopes, np.zeros(len(columns)), jac=True, method="L-BFGS-B"
+    ).x
+    return corrections
+
+
+def _held_out(examples: Examples, owners: list[Item], options: WhisperOptions):
+    firsts: dict[Item, int] = {}
+    windows = [row - firsts.setdefault(item, row) for row, item in enumerate(owners)]
+    trials, rows, views, backgrounds = [], [], [], []
+    for fold in range(FOLDS):
+        held = np.array([fold in (item.fold, item.corpus_fold) for item in owners])
+        system = _fit(examples.where(~held), options)
+        held &= system.discriminant.counts[examples.labels] > 0
+        for row, excerpt in zip(np.flatnonzero(held), examples.where(held), strict=True):
+            trials.append(Trial(owners[row], windows[row], fold))
+            rows.append(row)
+            views.append(system.views(excerpt.features))
+            backgrounds.append(
+                system.evidence(views[-1], excerpt.features, excerpt.seconds).background
+            )
+    return trials, rows, Views.stacked(views), np.array(backgrounds)
+
+
+def _weights(
+    shares: dict[str, float],
+    trials: list[Trial],
+    labels: np.ndarray,
+    seconds: np.ndarray,
+    classes: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each trial's weight, and the log of each class's sum of them.
+
+    Long windows count more, since the corpora's are shorter than users' recordings.
+    """
+    kinds, weights = np.array([trial.kind for trial in trials]), seconds.copy()
+    for kind, share in shares.items():
+        weights[kinds == kind] *= share / weights[kinds == kind].sum().clip(1)
+    weights /= np.sqrt(np.bincount(labels, weights)[labels])
+    weights /= weights.sum()
+    return weights, np.log(np.bincount(labels, weights, classes).clip(weights.mean()))
+
+
+def _threshold(
+    before: np.ndarray, after: np.ndarray, labels: np.ndarray, weights: np.ndarray
+) -> float:
+    gains = weights * np.subtract(
+        after.argmax(axis=1) == labels, before.argmax(axis=1) == labels, dtype=float
+    )
+    affordable = (t for t in THRESHOLDS if gains[sureness(before) > t].sum() <= AFFORDABLE_LOSS)
+    return next(affordable, THRESHOLDS[-1])
+
+
+def _for_shipping(system: WhisperSystem) -> WhisperSystem:
+    halved = system.discriminant.projection.astype(np.float16)
+    return replace(system, discriminant=replace(system.discriminant, projection=halved))
