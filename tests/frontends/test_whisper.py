@@ -1,0 +1,60 @@
+import json
+import os
+
+import numpy as np
+import pytest
+from sounds import DATA, EXAMPLES, decoded, prompts, speech
+
+from tongues.execution.cores import limited_to
+from tongues.frontends.whisper.frontend import WhisperFrontEnd
+from tongues.numerics import log_normalised
+
+REFERENCE = json.loads((DATA / "whisper-reference.json").read_text())
+CHECKPOINTS = list(REFERENCE) if os.environ.get("TONGUES_TEST_ALL") else ["tiny", "base"]
+
+
+def ready(*settings):
+    front_end = WhisperFrontEnd(*settings)
+    front_end.prepare()
+    return front_end
+
+
+@pytest.mark.parametrize("checkpoint", CHECKPOINTS)
+def test_padded_float32_matches_transformers(checkpoint):
+    front_end = ready(checkpoint, "float32", 1500)
+    logits = front_end.extract(decoded(EXAMPLES / "french.wav"))["logits"]
+    names = front_end.stored.checkpoint.token_languages
+    assert dict(zip(names, logits, strict=True)) == pytest.approx(REFERENCE[checkpoint], abs=1e-3)
+
+
+@pytest.mark.parametrize("checkpoint", [name for name in CHECKPOINTS if name != "tiny"])
+def test_dropping_the_padding_keeps_the_answer(checkpoint):
+    short, padded = ready(checkpoint), ready(checkpoint, "int8", 1500)
+    for language in ("fr", "it", "ru"):
+        logits = [one.extract(speech(language))["logits"] for one in (short, padded)]
+        answers = [short.stored.checkpoint.token_languages[one.argmax()] for one in logits]
+        assert answers == [language, language]
+        assert np.corrcoef(logits)[0, 1] > 0.9
+
+
+def test_int8_stays_close_to_float32_and_is_far_smaller():
+    quantised, exact = ready("base"), ready("base", "float32")
+    assert quantised.stored.size_bytes < exact.stored.size_bytes / 3.3
+    errors = []
+    for path in prompts("fr")[:4] + prompts("ru")[:4]:
+        near, true = (one.extract(decoded(path)) for one in (quantised, exact))
+        chances = [np.exp(log_normalised(one["logits"])) for one in (near, true)]
+        np.testing.assert_allclose(*chances, atol=0.1)
+        errors.append([np.linalg.norm(near[n] - true[n]) / np.linalg.norm(true[n]) for n in true])
+    assert np.median(errors, axis=0).max() < 0.12
+
+
+def test_features_depend_neither_on_earlier_clips_nor_on_the_cores_used():
+    front_end = ready("base")
+    first = front_end.extract(speech("en"))
+    other = front_end.extract(speech("fr", 9) * 5)
+    with limited_to(1):
+        again = front_end.extract(speech("en"))
+    for name, array in first.items():
+        np.testing.assert_array_equal(array, again[name])
+        assert not np.allclose(array, other[name])
