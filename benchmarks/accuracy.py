@@ -1,0 +1,99 @@
+"""Accuracy, robustness, confidence and refusals, beside faster-whisper small."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from common import accuracy, answers, arguments, guesses, top_guess
+from conditions import degraded
+from peer import Peer, top
+
+import tongues
+from tongues.corpus.survey import survey
+from tongues.evaluation.metrics import calibration_error
+from tongues.execution.cores import allowed_cores
+
+FOUR = ["en", "es", "fr", "de"]
+HOLD_MUSIC = Path("/usr/share/asterisk/moh")
+
+parser = arguments(__doc__)
+parser.add_argument("--model", default="balanced")
+options = parser.parse_args()
+model, peer = tongues.load(options.model), Peer("small", threads=1, workers=allowed_cores())
+web, read, indic, malayalam, noise = (
+    tongues.read_corpus(options.speech / name / "test.csv")
+    for name in ("voxlingua", "commonvoice", "indic-studio", "malayalam", "noise")
+)
+
+
+def peer_probabilities(clips):
+    with ThreadPoolExecutor(allowed_cores()) as pool:
+        return list(pool.map(peer.remembered, (clip.path for clip in clips)))
+
+
+def compare(title, clips, languages=None):
+    """Print both accuracies, and return both counts of errors."""
+    both = guesses(model, clips, languages), [top(p, languages) for p in peer_probabilities(clips)]
+    print(f"{title}: {accuracy(both[0], clips)}; peer {accuracy(both[1], clips)}", flush=True)
+    return [
+        sum(guess != clip.label for guess, clip in zip(one, clips, strict=True)) for one in both
+    ]
+
+
+def share(flags):
+    return f"{np.mean(flags):.1%} ({sum(flags)}/{len(flags)})"
+
+
+def confidence(title, clips, tops):
+    """`tops` holds each clip's top guess and its probability."""
+    right = np.array([guess == clip.label for (guess, _), clip in zip(tops, clips, strict=True)])
+    said = np.array([probability for _, probability in tops])
+    print(
+        f"{title}: calibration error {calibration_error(said, right):.3f}; "
+        f"at 0.9 or more {share(said >= 0.9)}, of which right {share(right[said >= 0.9])}"
+    )
+
+
+compare("voxlingua", web)
+for name in ("fast", "best"):
+    print(f"voxlingua, {name}: {accuracy(guesses(tongues.load(name), web), web)}")
+compare("commonvoice", read)
+compare("commonvoice, English", [clip for clip in read if clip.label == "en"])
+compare("four candidates", [clip for clip in web + read if clip.label in FOUR], FOUR)
+compare("indic-studio, six candidates", indic, sorted({clip.label for clip in indic}))
+compare("malayalam", malayalam)
+errors = np.sum([compare(name, clips) for name, clips in degraded(options.speech).items()], axis=0)
+print(
+    f"all conditions: {errors[0]} errors; peer {errors[1]}; {1 - errors[0] / errors[1]:.0%} fewer"
+)
+
+for title, clips in (("voxlingua", web), ("commonvoice", read)):
+    ours = answers(model, clips)
+    confidence(
+        title, clips, [(top_guess(a), a.ranking[0].probability if a.ranking else 0) for a in ours]
+    )
+    confidence(
+        f"{title}, peer", clips, [(top(p), max(p.values())) for p in peer_probabilities(clips)]
+    )
+    print(f"{title}: status ok {share([answer.status == 'ok' for answer in ours])}")
+
+tunes = survey([tongues.Clip(path, "zxx") for path in sorted(HOLD_MUSIC.glob("*.wav"))])
+music = [
+    tongues.Clip(tune.path, "zxx", start=start, end=start + 10)
+    for tune, extent in tunes.items()
+    for start in range(0, int(extent.seconds) - 9, 10)
+]
+for title, clips in (("noise", noise), ("hold music", music)):
+    refused = [answer.language is None for answer in answers(model, clips)]
+    print(f"{title}: no language {share(refused)}")
+speech = answers(model, web + read + indic + malayalam)
+print(f"speech called no-speech: {share([answer.status == 'no-speech' for answer in speech])}")
+inside, outside = (
+    answers(model, [clip for clip in web + read if (clip.label in FOUR) == wanted], FOUR)
+    for wanted in (True, False)
+)
+print(
+    f"four candidates, other languages: no language {share([a.language is None for a in outside])}"
+)
+turned_away = [answer.status == "other-language" for answer in inside]
+print(f"four candidates, those four: turned away {share(turned_away)}")

@@ -1,0 +1,57 @@
+"""Accuracy and throughput beside faster-whisper int8, from file to answer, on voxlingua."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from common import accuracy, announce_machine, arguments, timed, top_guess
+from peer import Peer, top
+
+import tongues
+from tongues.corpus.survey import survey
+from tongues.execution.cores import allowed_cores
+
+# Each model takes turns with its peer, so that a change in the machine's load meets both.
+PARTS = 8
+PEERS = {"fast": "base", "balanced": "small"}
+
+
+def compare(name: str, clips: list[tongues.Clip], audio_seconds: float) -> None:
+    # A worker a core is faster-whisper's quickest way through many files.
+    model, peer = tongues.load(name), Peer(PEERS[name], threads=1, workers=allowed_cores())
+    pool = ThreadPoolExecutor(allowed_cores())
+    ways = {
+        f"faster-whisper {PEERS[name]}": lambda paths: list(pool.map(peer.probabilities, paths)),
+        name: lambda paths: list(model.identify_all(paths)),
+        f"{name}, a call a file": lambda paths: [model.identify(path) for path in paths],
+    }
+    paths = [clip.path for clip in clips]
+    answers, seconds = {way: [] for way in ways}, dict.fromkeys(ways, 0.0)
+    for work in ways.values():
+        work(paths[:8])
+    step = -(-len(paths) // PARTS)
+    for first in range(0, len(paths), step):
+        for way, work in ways.items():
+            found, taken = timed(work, paths[first : first + step])
+            answers[way] += found
+            seconds[way] += taken
+
+    theirs, *ours = ways
+    for path, probabilities in zip(paths, answers[theirs], strict=True):
+        peer.remember(path, probabilities)
+    guesses = {theirs: list(map(top, answers[theirs]))}
+    guesses |= {way: list(map(top_guess, answers[way])) for way in ours}
+    for way in ways:
+        print(
+            f"{way}: {accuracy(guesses[way], clips)}, {audio_seconds / seconds[way]:.1f} times "
+            f"real time, {seconds[theirs] / seconds[way]:.1f} times the peer",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    parser = arguments(__doc__)
+    parser.add_argument("--every", type=int, default=1, help="take every Nth clip, for a quick run")
+    options = parser.parse_args()
+    announce_machine()
+    clips = tongues.read_corpus(options.speech / "voxlingua/test.csv")[:: options.every]
+    for name in PEERS:
+        compare(name, clips, sum(extent.seconds for extent in survey(clips).values()))
