@@ -1,5 +1,6 @@
 """ONNX Runtime sessions, set up alike for every network."""
 
+from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -18,4 +19,16 @@ def open_session(graph: Path, *, threads: int, unsigned_weights: bool = False) -
     # Idle threads must not spin on cores that decoding or another network needs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.add_session_config_entry("session.x64quantprecision", str(int(unsigned_weights)))
+    _share_one_arena()
+    options.add_session_config_entry("session.use_env_allocators", "1")
     return Session(graph, options, providers=["CPUExecutionProvider"])
+
+
+@cache
+def _share_one_arena() -> None:
+    """One pool of working memory for all our networks, and not one each."""
+    kind, place = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, onnxruntime.OrtMemType.DEFAULT
+    growth = onnxruntime.OrtArenaCfg({})
+    onnxruntime.create_and_register_allocator(
+        onnxruntime.OrtMemoryInfo("Cpu", kind, 0, place), growth
+    )

@@ -140,7 +140,8 @@ def _pooled_states(features: Features) -> Floats:
     """The decoder's state, and the means of the encoder's top quarter and of the third below it."""
     layers = features["encoder"]
     _, middle, top = np.split(layers, [len(layers) * 5 // 12, len(layers) * 3 // 4])
-    return np.concatenate([features["decoder"], top.mean(axis=0), middle.mean(axis=0)])
+    pooled: Floats = np.concatenate([features["decoder"], top.mean(axis=0), middle.mean(axis=0)])
+    return pooled
 
 
 def _weights(examples: Examples) -> Floats:

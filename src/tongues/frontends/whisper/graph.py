@@ -18,6 +18,7 @@ from tongues.progress import tracked
 from tongues.units import Floats
 
 _HEAD_WIDTH = 64
+_HEADS_AT_ONCE = 4
 
 
 def write_graph(checkpoint: Checkpoint, weights: Path, graph: Path, *, int8: bool) -> None:
@@ -152,8 +153,16 @@ class _Network:
             graph.op("Unsqueeze", graph.linear(states, part, "unit"), batch_axis)
             for part in (query, key, value.times(mixing))
         ]
-        heads = graph.op("Attention", *parts, mask, q_num_heads=self.heads, kv_num_heads=self.heads)
-        heads = graph.op("Squeeze", heads, batch_axis)
+        # A few heads at a time, since each holds a matrix of all frames by all frames.
+        groups = []
+        for first in range(0, self.heads, _HEADS_AT_ONCE):
+            count = min(_HEADS_AT_ONCE, self.heads - first)
+            channels = [
+                graph.indices(n) for n in (first * _HEAD_WIDTH, (first + count) * _HEAD_WIDTH, 2)
+            ]
+            own = [graph.op("Slice", part, *channels) for part in parts]
+            groups.append(graph.op("Attention", *own, mask, q_num_heads=count, kv_num_heads=count))
+        heads = graph.op("Squeeze", graph.op("Concat", *groups, axis=2), batch_axis)
         return graph.linear(heads, Affine(mixing.T @ output.weight, output.bias))
 
     def _feed_forward(self, states: str, layer: str) -> str:
