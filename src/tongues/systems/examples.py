@@ -7,7 +7,7 @@ import numpy as np
 
 from tongues.classes import Class
 from tongues.frontends.base import Excerpt
-from tongues.units import Flags, Floats, Integers
+from tongues.units import Flags, Floats, Integers, Seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +43,18 @@ class Examples:
             unseen_speakers=self.unseen_speakers[chosen],
             is_cut=self.is_cut[chosen],
         )
+
+    def uncut(self) -> "Examples":
+        return self.where(~self.is_cut)
+
+    def at_most(self, seconds: Seconds) -> "Examples":
+        """About so much of each class, drawn from all over its clips."""
+        chosen = np.zeros(len(self), bool)
+        order = np.random.default_rng(0).permutation(len(self))
+        for label in range(len(self.classes)):
+            own = order[self.labels[order] == label]
+            chosen[own[self.seconds[own].cumsum() - self.seconds[own] < seconds]] = True
+        return self.where(chosen)
 
     def fold_masks(self) -> list[Flags]:
         return [self.folds == fold for fold in np.unique(self.folds)]

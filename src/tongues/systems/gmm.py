@@ -78,7 +78,10 @@ class GmmSystem(System):
 
     @classmethod
     def fit(cls, examples: Examples, options: GmmOptions) -> Self:
-        uncut = examples.where(~examples.is_cut)
+        uncut = examples.uncut()
+        if options.method == "separate":
+            # A mixture fitted on more speech suits any speech better, and would win it all.
+            uncut = uncut.at_most(float(np.bincount(uncut.labels, uncut.seconds).min()))
         of_classes = [uncut.where(uncut.labels == label) for label in range(len(examples.classes))]
         if options.method == "separate":
             names = (one.label for one in examples.classes)

@@ -88,7 +88,7 @@ class PcaLdaSystem(System):
     def _for_each(
         cls, examples: Examples, options: PcaLdaOptions, tried: Sequence[int | None]
     ) -> Iterator[Self]:
-        uncut = examples.where(~examples.is_cut)
+        uncut = examples.uncut()
         sample = uncut.where(np.arange(len(uncut)) % (len(uncut) // _QUANTILE_SAMPLE + 1) == 0)
         limits = value_limits(
             np.array([e.features["vector"] for e in sample]), options.clipped_share

@@ -74,7 +74,7 @@ class VqSystem(System):
 
     @classmethod
     def fit(cls, examples: Examples, options: VqOptions) -> Self:
-        chosen = examples.where(_first_seconds(examples, options.seconds))
+        chosen = examples.uncut().at_most(options.seconds)
         codebooks = []
         for label, one in enumerate(examples.classes):
             excerpts = chosen.where(chosen.labels == label)
@@ -113,13 +113,3 @@ class VqSystem(System):
 
     def _units(self, features: Features) -> Integers:
         return cut_units(features["loudness"], self.front_end.hop_seconds)
-
-
-def _first_seconds(examples: Examples, seconds: Seconds) -> Flags:
-    """So much of each class, drawn from all over its clips."""
-    chosen = np.zeros(len(examples), bool)
-    order = np.random.default_rng(0).permutation(np.flatnonzero(~examples.is_cut))
-    for label in range(len(examples.classes)):
-        own = order[examples.labels[order] == label]
-        chosen[own[examples.seconds[own].cumsum() - examples.seconds[own] < seconds]] = True
-    return chosen

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from msgspec import Meta
@@ -30,7 +30,7 @@ class WhisperOptions:
     front_end: WhisperFrontEnd = field(default_factory=WhisperFrontEnd)
     components: Annotated[int, Meta(ge=1)] | None = None
     """How many principal components are kept. By default, all."""
-    shrinkage: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    shrinkage: Annotated[float, Meta(ge=0, le=1)] = 0.8
     spare_dimensions: Annotated[int, Meta(ge=0)] = 0
     """Kept beyond those that the classes need, for classes added later."""
 
@@ -39,6 +39,10 @@ class WhisperOptions:
 class WhisperSystem(System):
     name = "whisper"
     Options = WhisperOptions
+    # Other speeds stand in for the voices that a small corpus lacks.
+    presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "default": {"small_corpus_noise": ["speed@0.85", "speed@1.15"]}
+    }
 
     front_end: WhisperFrontEnd
     languages: tuple[str | None, ...]

@@ -31,6 +31,10 @@ from tongues.training.options import convert_options, merged
 from tongues.units import Floats, Integers
 
 _MOST_CLASSES = 2000
+# The share of the prior for each class that extends a model, and for all of them together.
+_EXTENSION_PRIOR = 0.04
+_ALL_EXTENSIONS_PRIOR = 0.3
+_SMALL_CORPUS_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class _Settings:
     preset: str | None = None
     languages: str | list[str] | None = None
     noise: str | list[str] = ""
+    small_corpus_noise: str | list[str] = ""
     folds: int = 5
     seed: int = 0
     threads: int | None = None
@@ -95,7 +100,8 @@ def train_with(corpus: Corpus, given: Mapping[str, Any]) -> Model:
     own = {name: value for name, value in given.items() if value is not None}
     extend = own.pop("extend", None)
     kind = system_named(str(own.get("system", "whisper")))
-    own = merged(_preset(kind, str(own.get("preset", "default"))), own)
+    if extend is None:
+        own = merged(_preset(kind, str(own.get("preset", "default"))), own)
     general = [field.name for field in fields(_Settings)]
     settings = convert_options({name: own.pop(name) for name in general if name in own}, _Settings)
     if not 2 <= settings.folds <= 100 or settings.seed < 0:
@@ -105,8 +111,8 @@ def train_with(corpus: Corpus, given: Mapping[str, Any]) -> Model:
     if extend is None:
         base = None
         fit = partial(_fit, kind, convert_options(own, kind.Options, [*general, "extend"]))
-    elif own or kind.name != "whisper":
-        unwanted = "system" if settings.system else next(iter(own))
+    elif own or settings.system or settings.preset:
+        unwanted = next(iter(own), "system" if settings.system else "preset")
         raise UsageError(f"extend keeps the model's system and options: drop {unwanted}")
     elif isinstance(extend, str | os.PathLike | Model):
         base = open_model(extend)
@@ -140,7 +146,10 @@ def _material(corpus: Corpus, settings: _Settings, known: tuple[Class, ...]) -> 
             f"a model needs 2 to {_MOST_CLASSES} classes, and the corpus has {len(classes)}"
         )
     conditions = parse_conditions(settings.noise or (), clips)
-    return plan(survey(clips), classes, conditions, folds=settings.folds, seed=settings.seed)
+    extents = survey(clips)
+    if sum(extent.seconds for extent in extents.values()) < _SMALL_CORPUS_SECONDS:
+        conditions += parse_conditions(settings.small_corpus_noise or (), clips)
+    return plan(extents, classes, conditions, folds=settings.folds, seed=settings.seed)
 
 
 def _fit(kind: type[System], options: Any, material: Material) -> _Fitted:
@@ -168,7 +177,11 @@ def _priors(material: Material, base: Model | None) -> Floats:
     if base is None:
         return np.ones(len(material.classes))
     priors = np.pad(base.priors, (0, len(material.classes) - len(base.priors)))
-    priors[material.labels] = np.maximum(priors[material.labels], np.quantile(base.priors, 0.75))
+    brought = np.unique(material.labels)
+    share = min(_EXTENSION_PRIOR, _ALL_EXTENSIONS_PRIOR / len(brought))
+    priors[brought] = np.maximum(
+        priors[brought], max(share * base.priors.sum(), float(np.median(base.priors)))
+    )
     return priors
 
 
@@ -190,7 +203,7 @@ def _held_out(model: Model, material: Material, fitted: _Fitted) -> HeldOut:
 
 
 def _check_heard(material: Material, examples: Examples) -> None:
-    examples = examples.where(~examples.is_cut)
+    examples = examples.uncut()
     if silent := [
         material.classes[label].label
         for label in np.unique(material.labels)
