@@ -60,6 +60,11 @@ def test_the_papers_gmm_has_84_values_and_refuses_far_too_little_speech():
         )
 
 
+def test_one_voice_a_class_earns_no_high_confidence():
+    model = tongues.train(CORPUS, system="vq", folds=2)
+    assert max(answer.ranking[0].probability for answer in model.identify_all(PROMPTS)) < 0.9
+
+
 def test_key_sound_spotting_ignores_every_other_sound():
     model = tongues.train(CORPUS, system="vq", preset="paper", decision="key-sounds", folds=2)
     system = model.stages[0].system

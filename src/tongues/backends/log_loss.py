@@ -9,6 +9,8 @@ from tongues.numerics import log_normalised
 from tongues.units import Floats, Integers
 
 _STEP = 1e-5
+# Most parameters are logarithms, and further from their start they could overflow.
+_REACH = 4
 
 
 def minimise_log_loss(
@@ -43,7 +45,7 @@ def minimise_log_loss(
         away = parameters - first
         return float(pull * away @ away - (targets * logs).sum()), slopes + 2 * pull * away
 
-    bounds = [(value - 10, value + 10) for value in first]
+    bounds = [(value - _REACH, value + _REACH) for value in first]
     best = minimize(
         loss_and_slopes,
         first,

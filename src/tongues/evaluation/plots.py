@@ -24,7 +24,7 @@ def by_duration(results: Sequence[Evaluation]) -> Figure:
     axes.xaxis.set_minor_locator(NullLocator())
     ticks = [score.seconds for score in results[0].by_duration]
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
-    axes.legend(frameon=False)
+    figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize=9)
     return figure
 
 
@@ -40,7 +40,7 @@ def by_noise(results: Sequence[Evaluation]) -> Figure:
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(frameon=False)
+    figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize=9)
     return figure
 
 
@@ -53,7 +53,7 @@ def reliability(results: Sequence[Evaluation]) -> Figure:
         axes.plot(said, right, linewidth=1, label=short(result.model))
         axes.scatter(said, right, [8 + 300 * one.clips / result.clips for one in bins], alpha=0.6)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(frameon=False)
+    figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize=9)
     return figure
 
 
@@ -63,7 +63,7 @@ def coverage(results: Sequence[Evaluation]) -> Figure:
         shares, right = [p.coverage for p in result.coverage], [p.accuracy for p in result.coverage]
         axes.plot(shares, right, "o-", markersize=4, label=short(result.model))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(frameon=False)
+    figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize=9)
     return figure
 
 
@@ -92,7 +92,7 @@ def pair_errors(result: Evaluation) -> Figure:
 
 
 def _chart(across: str, up: str) -> tuple[Figure, Axes]:
-    figure = Figure((5.6, 3.8), layout="constrained")
+    figure = Figure((5.6, 4.1), layout="constrained")
     axes = figure.subplots()
     axes.set(xlabel=across, ylabel=up)
     axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -51,5 +51,6 @@ def _figures(results: Sequence[Evaluation]) -> Iterator[tuple[str, "Figure"]]:
         yield "Accuracy by noise", plots.by_noise(results)
     for result in results:
         yield f"Confusions: {result.model}", plots.confusion(result)
+    for result in results:
         if result.pairs:
             yield f"Pairs of languages: {result.model}", plots.pair_errors(result)

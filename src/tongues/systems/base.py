@@ -39,6 +39,8 @@ class System(ABC):
     """A frozen dataclass of what users may set. It has a `front_end`."""
     presets: ClassVar[dict[str, dict[str, Any]]] = {}
     """Named sets of options. `default` applies unless another is asked for."""
+    hears_voices: ClassVar[bool] = True
+    """Whether, given one speaker a class, it learns the speakers rather than the classes."""
 
     front_end: FrontEnd
 

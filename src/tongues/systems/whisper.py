@@ -39,6 +39,7 @@ class WhisperOptions:
 class WhisperSystem(System):
     name = "whisper"
     Options = WhisperOptions
+    hears_voices = False
     # Other speeds stand in for the voices that a small corpus lacks.
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "default": {"small_corpus_noise": ["speed@0.85", "speed@1.15"]}

@@ -13,6 +13,7 @@ from tongues.units import Floats, Integers
 
 # Where held-out clips share their speaker with training, this share of labels is disbelieved.
 _SAME_SPEAKER_DOUBT = 0.1
+_SAME_SPEAKER_DOUBT_IF_HEARD = 0.35
 # The share of held-out speech that may be turned away as another language.
 _REFUSED = 0.02
 # Past the threshold, the odds of another language rise by this many nats a standard deviation.
@@ -21,14 +22,20 @@ _BACKGROUND_STEEPNESS = 3.0
 _SAME_SPEAKER_ALLOWANCE = 2.0
 
 
-def calibrate(examples: Examples, evidence: Sequence[Evidence]) -> Calibrator:
+def calibrate(
+    examples: Examples, evidence: Sequence[Evidence], *, hears_voices: bool
+) -> Calibrator:
     """Cautious where held-out clips are few, or may be known by their voices."""
-    doubt = np.where(examples.unseen_speakers, 2 / (len(examples) + 2), _SAME_SPEAKER_DOUBT)
+    same_speaker = _SAME_SPEAKER_DOUBT_IF_HEARD if hears_voices else _SAME_SPEAKER_DOUBT
+    doubt = np.where(examples.unseen_speakers, 2 / (len(examples) + 2), same_speaker)
     scores = np.array([one.scores for one in evidence])
     calibrator = fit_scale(
         scores, examples.seconds, examples.labels, examples.balancing_weights(), doubt=doubt
     )
-    allowance = _SAME_SPEAKER_ALLOWANCE * (1 - examples.unseen_speakers.mean())
+    # A system that knows its classes by their voices does well to turn new voices away.
+    allowance = (
+        0 if hears_voices else _SAME_SPEAKER_ALLOWANCE * (1 - examples.unseen_speakers.mean())
+    )
     backgrounds = np.array([one.background for one in evidence])
     return with_background(calibrator, backgrounds, examples.seconds, _REFUSED, allowance)
 

@@ -156,7 +156,8 @@ def _fit(kind: type[System], options: Any, material: Material) -> _Fitted:
     with extracted(material, options.front_end) as (examples, takes):
         _check_heard(material, examples)
         system, evidence = kind.cross_fit(examples, options)
-    return _Fitted([Stage(system, calibrate(examples, evidence))], {system: evidence}, takes)
+    calibrator = calibrate(examples, evidence, hears_voices=kind.hears_voices)
+    return _Fitted([Stage(system, calibrator)], {system: evidence}, takes)
 
 
 def _extend(base: Model, material: Material) -> _Fitted:
