@@ -128,14 +128,18 @@ class Decomposition:
         varies = spread > 1e-5 * np.abs(origin + mean) + 1e-30
         gain = (varies / np.where(varies, spread, 1)).astype(np.float32)
         if is_wide:
-            standard = (np.vstack(rows) - roots * mean.astype(np.float32)) * gain
+            standard = np.vstack(rows)
+            rows.clear()
+            standard -= roots * mean.astype(np.float32)
+            standard *= gain
             variances, mixes = _principal(standard @ standard.T / np.float32(total))
-            axes = mixes @ standard / np.sqrt(variances * total)[:, None]
+            mixes /= np.sqrt(variances * total)[:, None]
+            axes = mixes @ standard
         else:
             variances, axes = _principal(
                 (scatter / total - np.outer(mean, mean)) * np.outer(gain, gain)
             )
-        axes = axes * gain
+        axes *= gain
         counts = np.bincount(labels, weights, classes).astype(float)
         offsets = (sums - np.outer(counts, mean)) / counts.clip(1e-30)[:, None]
         means = offsets.astype(np.float32) @ axes.T
