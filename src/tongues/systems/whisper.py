@@ -145,12 +145,11 @@ def _pooled_states(features: Features) -> Floats:
     """The decoder's state, and the means of the encoder's top quarter and of the third below it."""
     layers = features["encoder"]
     _, middle, top = np.split(layers, [len(layers) * 5 // 12, len(layers) * 3 // 4])
-    pooled: Floats = np.concatenate([features["decoder"], top.mean(axis=0), middle.mean(axis=0)])
-    return pooled
+    return np.concatenate([features["decoder"], top.mean(axis=0), middle.mean(axis=0)])
 
 
 def _weights(examples: Examples) -> Floats:
-    return np.minimum(examples.seconds / _FULL_WEIGHT_SECONDS, 1)
+    return (examples.seconds / _FULL_WEIGHT_SECONDS).clip(max=1)
 
 
 def _profile(features: Features) -> Floats:
