@@ -26,10 +26,8 @@ def test_a_second_system_trains_saves_identifies_and_evaluates(toy, tmp_path):
     assert model.stages[0].system.front_end == Spectrum(256)
     assert model.held_out == trained.held_out
     assert model.held_out.accuracy > 0.9
-    assert [model.identify(speech(code), sample_rate=RATE).language for code in ("fr", "it")] == [
-        "woman",
-        "man",
-    ]
+    answers = model.identify_all([EXAMPLES / "french.wav", EXAMPLES / "italian.wav"])
+    assert [answer.language for answer in answers] == ["woman", "man"]
     assert model.identify(silence(3), sample_rate=RATE).status == "no-speech"
     assert tongues.evaluate(model, corpus).accuracy > 0.9
 

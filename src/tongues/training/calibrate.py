@@ -13,7 +13,7 @@ from tongues.units import Floats, Integers
 
 # Where held-out clips share their speaker with training, this share of labels is disbelieved.
 _SAME_SPEAKER_DOUBT = 0.1
-_SAME_SPEAKER_DOUBT_IF_HEARD = 0.35
+_SAME_SPEAKER_DOUBT_IF_HEARD = 0.2
 # The share of held-out speech that may be turned away as another language.
 _REFUSED = 0.02
 # Past the threshold, the odds of another language rise by this many nats a standard deviation.
@@ -36,6 +36,8 @@ def calibrate(
     allowance = (
         0 if hears_voices else _SAME_SPEAKER_ALLOWANCE * (1 - examples.unseen_speakers.mean())
     )
+    # A high quantile of few examples falls short of the true one.
+    allowance += 4 / np.sqrt(len(examples))
     backgrounds = np.array([one.background for one in evidence])
     return with_background(calibrator, backgrounds, examples.seconds, _REFUSED, allowance)
 
