@@ -6,8 +6,9 @@ import pytest
 from sounds import DATA, EXAMPLES, decoded, prompts, speech
 
 from tongues.execution.cores import limited_to
-from tongues.frontends.whisper.frontend import WhisperFrontEnd
+from tongues.frontends.whisper.frontend import WhisperFrontEnd, graph_inputs
 from tongues.numerics import log_normalised
+from tongues.runtime import open_session
 
 REFERENCE = json.loads((DATA / "whisper-reference.json").read_text())
 CHECKPOINTS = list(REFERENCE) if os.environ.get("TONGUES_TEST_ALL") else ["tiny", "base"]
@@ -47,6 +48,13 @@ def test_int8_stays_close_to_float32_and_is_far_smaller():
         np.testing.assert_allclose(*chances, atol=0.1)
         errors.append([np.linalg.norm(near[n] - true[n]) / np.linalg.norm(true[n]) for n in true])
     assert np.median(errors, axis=0).max() < 0.12
+
+
+def test_the_kernels_for_processors_without_vnni_give_the_same_scores():
+    front_end = ready("base")
+    exact = open_session(front_end.stored.path, threads=1, unsigned_weights=True)
+    (logits,) = exact.run(["logits"], graph_inputs(speech("fr"), front_end.padding_frames))
+    np.testing.assert_allclose(logits[0], front_end.extract(speech("fr"))["logits"], atol=0.5)
 
 
 def test_features_depend_neither_on_earlier_clips_nor_on_the_cores_used():

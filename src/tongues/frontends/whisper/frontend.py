@@ -51,7 +51,7 @@ class WhisperFrontEnd(FrontEnd):
         self.stored.ensure()
 
     def extract(self, speech: Samples) -> Features:
-        inputs = _graph_inputs(speech, self.padding_frames)
+        inputs = graph_inputs(speech, self.padding_frames)
         logits, decoder, encoder = self._session().run(["logits", "decoder", "encoder"], inputs)
         return {"logits": logits[0], "decoder": decoder[0], "encoder": encoder}
 
@@ -64,7 +64,7 @@ class WhisperFrontEnd(FrontEnd):
         return _sessions[key]
 
 
-def _graph_inputs(speech: Samples, padding_frames: int) -> dict[str, NDArray[Any]]:
+def graph_inputs(speech: Samples, padding_frames: int) -> dict[str, NDArray[Any]]:
     speech = speech[: WINDOW_FRAMES * _SAMPLES_PER_FRAME]
     spoken = -(-len(speech) // _SAMPLES_PER_FRAME)
     kept = spoken + _SILENT_TAIL_FRAMES
