@@ -1,5 +1,6 @@
 """The classical systems' speed and memory, beside scikit-learn and librosa."""
 
+import csv
 import sys
 import tempfile
 import warnings
@@ -17,6 +18,7 @@ from sklearn.preprocessing import StandardScaler
 
 import tongues
 from tongues.backends.mixture import fit_mixture
+from tongues.corpus.survey import survey
 from tongues.frontends.cepstra import CepstraFrontEnd
 
 sys.path.append(str(Path(__file__).parents[1] / "recipes" / "papers"))
@@ -98,6 +100,23 @@ def grid(clips: list[tongues.Clip]) -> None:
     report(f"a column of {len(cells)} cells", ours, np.mean(costs) * len(cells))
 
 
+def an_hour(manifests: list[Path]) -> None:
+    """The whole command, on an hour of four languages."""
+    clips = [clip for clip in tongues.read_corpus(manifests) if clip.label in FOUR]
+    clips = [clips[index] for index in np.random.default_rng(0).permutation(len(clips))]
+    elapsed = np.cumsum([extent.seconds for extent in survey(clips).values()])
+    rows = [
+        (c.path.resolve(), c.label, c.speaker) for c in clips[: np.searchsorted(elapsed, 3600) + 1]
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        with open(manifest := f"{folder}/hour.csv", "w", newline="") as file:
+            csv.writer(file).writerows([("path", "language", "speaker"), *rows])
+        train = [*TONGUES, "train", manifest, "--system", "gmm", "--folds", 2]
+        for preset in ("default", "paper"):
+            cost = process_cost(*train, "--preset", preset, "--out", f"{folder}/model.tongues")
+            print(f"training gmm, {preset}, on an hour: {cost}")
+
+
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("studio", type=Path, help="the manifest that debian_corpus.py writes")
@@ -111,18 +130,4 @@ if __name__ == "__main__":
     for components in (256, 2048):
         mixtures(french, components)
     grid(tongues.read_corpus(options.studio))
-    with tempfile.TemporaryDirectory() as folder:
-        train = [
-            *TONGUES,
-            "train",
-            *manifests,
-            "-l",
-            ",".join(FOUR),
-            "--system",
-            "gmm",
-            "--folds",
-            2,
-        ]
-        for preset in ("default", "paper"):
-            cost = process_cost(*train, "--preset", preset, "--out", f"{folder}/model.tongues")
-            print(f"training gmm, {preset}, on four languages: {cost}")
+    an_hour(manifests)

@@ -111,7 +111,8 @@ class Decomposition:
             float(weights.sum(dtype=np.float64)),
         )
         is_wide, roots = len(labels) < size, np.sqrt(weights)[:, None]
-        rows, scatter = [], np.zeros((0, 0) if is_wide else (size, size))
+        rows = np.empty((len(labels) if is_wide else 0, size), np.float32)
+        scatter = np.zeros((0, 0) if is_wide else (size, size))
         sums, squares = np.zeros((classes, size)), np.zeros(size)
         for number, block in enumerate(chain([first], blocks)):
             part = slice(number * _BLOCK_ROWS, (number + 1) * _BLOCK_ROWS)
@@ -119,7 +120,7 @@ class Decomposition:
             sums += ((labels[part] == np.arange(classes)[:, None]) * roots[part].T) @ weighted
             squares += np.square(weighted, dtype=np.float64).sum(axis=0)
             if is_wide:
-                rows.append(weighted)
+                rows[part] = weighted
             else:
                 scatter += weighted.T @ weighted
 
@@ -128,13 +129,11 @@ class Decomposition:
         varies = spread > 1e-5 * np.abs(origin + mean) + 1e-30
         gain = (varies / np.where(varies, spread, 1)).astype(np.float32)
         if is_wide:
-            standard = np.vstack(rows)
-            rows.clear()
-            standard -= roots * mean.astype(np.float32)
-            standard *= gain
-            variances, mixes = _principal(standard @ standard.T / np.float32(total))
+            for row, root in zip(rows, roots, strict=True):
+                row[:] = (row - root * mean) * gain
+            variances, mixes = _principal(rows @ rows.T / np.float32(total))
             mixes /= np.sqrt(variances * total)[:, None]
-            axes = mixes @ standard
+            axes = mixes @ rows
         else:
             variances, axes = _principal(
                 (scatter / total - np.outer(mean, mean)) * np.outer(gain, gain)
@@ -187,6 +186,7 @@ def _principal(symmetric: Floats) -> tuple[Floats, Floats]:
     """The eigenvalues that matter, the largest first, and their vectors as rows."""
     from scipy.linalg import eigh
 
-    values, vectors = eigh(symmetric.astype(np.float32), driver="evd", overwrite_a=True)
+    # Transposed, it is in the order that LAPACK can work on in place.
+    values, vectors = eigh(np.asarray(symmetric.T, np.float32), driver="evd", overwrite_a=True)
     order = np.flatnonzero(values > _NEGLIGIBLE * values[-1])[::-1]
     return values[order], np.ascontiguousarray(vectors.T[order])

@@ -99,7 +99,8 @@ class Mixture:
 
     def _blocks(self, arrays: Iterable[Floats]) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
         """The frames' powers, their densities over the best one's, those summed, and logs."""
-        for block in reblocked(arrays, max(256, _BLOCK_CELLS // len(self.weights))):
+        rows = int(np.clip(_BLOCK_CELLS // len(self.weights), 256, 4096))
+        for block in reblocked(arrays, rows):
             powers = np.hstack([block, block**2, np.ones((len(block), 1))], dtype=np.float32)
             ratios = powers @ self._coefficients
             best = ratios.max(axis=1, keepdims=True)
