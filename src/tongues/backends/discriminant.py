@@ -133,7 +133,7 @@ class Decomposition:
                 row[:] = (row - root * mean) * gain
             variances, mixes = _principal(rows @ rows.T / np.float32(total))
             mixes /= np.sqrt(variances * total)[:, None]
-            axes = mixes @ rows
+            axes: Floats = mixes @ rows
         else:
             variances, axes = _principal(
                 (scatter / total - np.outer(mean, mean)) * np.outer(gain, gain)
