@@ -28,11 +28,15 @@ def allowed_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def check_limit(cores: int | None) -> None:
+    if cores is not None and cores < 1:
+        raise UsageError(f"threads must be at least 1, not {cores}")
+
+
 @contextmanager
 def limited_to(cores: int | None) -> Iterator[None]:
     """Within the block, the calling task uses at most `cores`. None sets no new limit."""
-    if cores is not None and cores < 1:
-        raise UsageError(f"threads must be at least 1, not {cores}")
+    check_limit(cores)
     token = _allowance.set(min(cores or allowed_cores(), allowed_cores()))
     try:
         yield

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from tongues.errors import UsageError
+from tongues.execution.cores import check_limit
 from tongues.files import PathLike
 from tongues.models.file import read_model_file
 from tongues.models.model import Model
@@ -20,8 +21,7 @@ def load(model: PathLike | Model = "balanced", *, threads: int | None = None) ->
 
     `threads` is the most cores that it will use.
     """
-    if threads is not None and threads < 1:
-        raise UsageError(f"threads must be at least 1, not {threads}")
+    check_limit(threads)
     opened = open_model(model)
     opened.prepare()
     return replace(opened, threads=threads) if threads else opened
