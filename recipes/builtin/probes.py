@@ -15,7 +15,6 @@ from tongues.corpus.take import Take
 from tongues.execution.cache import FeatureCache
 from tongues.execution.cores import map_on_cores
 from tongues.files import write_atomically
-from tongues.frontends.cached import cached_excerpts
 from tongues.frontends.whisper.frontend import WhisperFrontEnd
 from tongues.systems.speech_probe import PROBED_LAYER, PROBES_FILE
 
@@ -38,7 +37,7 @@ def write_probes(speech: dict[str, list[Item]], noise: Path) -> None:
     for checkpoint, items in speech.items():
         front_end = WhisperFrontEnd(checkpoint)
         front_end.prepare()
-        extract = partial(cached_excerpts, front_end=front_end, cache=FeatureCache())
+        extract = partial(front_end.excerpts, cache=FeatureCache())
         spoken = [
             e.features for found in map_on_cores(extract, [i.take for i in items]) for e in found
         ]

@@ -15,7 +15,6 @@ from tongues.corpus.take import Take
 from tongues.evaluation.figures import draw_confusion, drawing, matrix_figure, save
 from tongues.execution.cache import FeatureCache
 from tongues.execution.cores import map_on_cores
-from tongues.frontends.cached import cached_excerpts
 from tongues.frontends.functionals import FunctionalsFrontEnd
 from tongues.systems.pca_lda import PcaLdaOptions, value_limits
 
@@ -32,7 +31,7 @@ def functionals(clips: Sequence[tongues.Clip], noise: str | None) -> np.ndarray:
     front_end, cache = FunctionalsFrontEnd(), FeatureCache()
 
     def vector(take: Take) -> np.ndarray:
-        found = [excerpt.features for excerpt in cached_excerpts(take, front_end, cache)]
+        found = [excerpt.features for excerpt in front_end.excerpts(take, cache)]
         found = found or [front_end.extract(next(take.blocks())[0])]
         return np.mean([features["vector"] for features in found], axis=0)
 

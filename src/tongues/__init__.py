@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tongues.evaluation.results import Evaluation
     from tongues.explanation.recording import explain
     from tongues.explanation.sounds import explain_corpus
+    from tongues.frontends.transcribers.frontend import add_transcriber
     from tongues.models.builtin import load
     from tongues.models.model import Model
     from tongues.models.shortcuts import identify, identify_all
@@ -30,6 +31,7 @@ __all__ = [
     "ModelError",
     "TonguesError",
     "UsageError",
+    "add_transcriber",
     "augment",
     "evaluate",
     "explain",
@@ -47,6 +49,7 @@ _HOMES = {
     "Evaluation": "evaluation.results",
     "Identification": "decide.results",
     "Model": "models.model",
+    "add_transcriber": "frontends.transcribers.frontend",
     "augment": "corpus.augment",
     "evaluate": "evaluation.evaluate",
     "explain": "explanation.recording",

@@ -33,3 +33,7 @@ class ModelError(TonguesError):
 
 class OutputError(TonguesError):
     """A result could not be written."""
+
+
+class WorkerError(TonguesError):
+    """An item crashed or hung the process that worked on it."""

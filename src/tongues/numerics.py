@@ -1,8 +1,8 @@
-"""Log-domain sums. SciPy has them, but importing it would double the time to a first answer."""
+"""Log-domain arithmetic. Importing SciPy for it would double the time to a first answer."""
 
 import numpy as np
 
-from tongues.units import Floats
+from tongues.units import Floats, Integers
 
 
 def log_sum(logs: Floats) -> Floats:
@@ -13,3 +13,21 @@ def log_sum(logs: Floats) -> Floats:
 
 def log_normalised(logs: Floats) -> Floats:
     return logs - log_sum(logs)
+
+
+def best_path(scores: Floats, switch_costs: Floats | float) -> Integers:
+    """The column of each row of `scores`, by Viterbi. A change on entering a row has its cost."""
+    costs = np.broadcast_to(switch_costs, len(scores)).tolist()
+    stays, leaders = np.zeros(scores.shape, bool), np.zeros(len(scores), int)
+    totals = scores[0].astype(np.float64)
+    for row in range(1, len(scores)):
+        leaders[row] = leader = totals.argmax()
+        switched = totals[leader] - costs[row]
+        stays[row] = totals >= switched
+        totals = np.maximum(totals, switched) + scores[row]
+    path = np.empty(len(scores), int)
+    state = totals.argmax()
+    for row in reversed(range(len(scores))):
+        path[row] = state
+        state = state if stays[row, state] else leaders[row]
+    return path

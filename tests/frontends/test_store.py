@@ -49,7 +49,7 @@ def test_weights_can_come_from_a_folder_if_they_are_the_pinned_ones(empty_cache,
     with pytest.raises(ModelError, match="no file in it is the model"):
         TINY.ensure(folder)
 
-    pinned = TINY.checkpoint
+    pinned = TINY.network
     weights = hf_hub_download(pinned.repository, "model.safetensors", revision=pinned.revision)
     (folder / "model.safetensors").symlink_to(weights)
     assert run("models", "fetch", "whisper-tiny", "--from", folder)[0] == 0

@@ -24,7 +24,7 @@ def ready(*settings):
 def test_padded_float32_matches_transformers(checkpoint):
     front_end = ready(checkpoint, "float32", 1500)
     logits = front_end.extract(decoded(EXAMPLES / "french.wav"))["logits"]
-    names = front_end.stored.checkpoint.token_languages
+    names = front_end.stored.network.token_languages
     assert dict(zip(names, logits, strict=True)) == pytest.approx(REFERENCE[checkpoint], abs=1e-3)
 
 
@@ -33,7 +33,7 @@ def test_dropping_the_padding_keeps_the_answer(checkpoint):
     short, padded = ready(checkpoint), ready(checkpoint, "int8", 1500)
     for language in ("fr", "it", "ru"):
         logits = [one.extract(speech(language))["logits"] for one in (short, padded)]
-        answers = [short.stored.checkpoint.token_languages[one.argmax()] for one in logits]
+        answers = [short.stored.network.token_languages[one.argmax()] for one in logits]
         assert answers == [language, language]
         assert np.corrcoef(logits)[0, 1] > 0.9
 

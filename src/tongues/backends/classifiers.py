@@ -10,6 +10,9 @@ import numpy as np
 from tongues.units import Floats, Integers
 
 Kind = Literal["svm", "forest", "tree", "knn", "logistic", "bayes"]
+TextKind = Literal["svm", "multinomial", "forest", "tree", "knn", "logistic", "bayes"]
+"""For counts, which may be sparse. Here `svm` is linear."""
+_AnyKind = Kind | Literal["linear-svm", "multinomial"]
 Arrays = dict[str, Floats]
 
 _NEIGHBOURS = 5
@@ -19,11 +22,11 @@ _UNVOTED = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    kind: Kind
+    kind: _AnyKind
     arrays: Arrays
 
     @classmethod
-    def fit(cls, kind: Kind, points: Floats, labels: Integers) -> Self:
+    def fit(cls, kind: _AnyKind, points: Floats, labels: Integers) -> Self:
         """Every class up to the highest label must have a point."""
         from sklearn.exceptions import ConvergenceWarning
 
@@ -33,6 +36,12 @@ class Classifier:
     def scores(self, points: Floats) -> Floats:
         """`(points, classes)`"""
         return _KINDS[self.kind][1](self.arrays, points)
+
+
+def text_classifier(kind: TextKind, counts: Any, labels: Integers) -> Classifier:
+    if kind in ("knn", "bayes") and not isinstance(counts, np.ndarray):
+        counts = counts.toarray()
+    return Classifier.fit("linear-svm" if kind == "svm" else kind, counts, labels)
 
 
 def _squared_distances(points: Floats, others: Floats) -> Floats:
@@ -117,7 +126,25 @@ def _knn_scores(arrays: Arrays, points: Floats) -> Floats:
 def _fit_logistic(points: Floats, labels: Integers) -> Arrays:
     from sklearn.linear_model import LogisticRegression
 
-    fitted = LogisticRegression(max_iter=300).fit(points, labels)
+    return _linear_arrays(LogisticRegression(max_iter=300).fit(points, labels))
+
+
+def _fit_linear_svm(points: Floats, labels: Integers) -> Arrays:
+    from sklearn.svm import LinearSVC
+
+    return _linear_arrays(LinearSVC(class_weight="balanced", random_state=0).fit(points, labels))
+
+
+def _fit_multinomial(points: Floats, labels: Integers) -> Arrays:
+    from sklearn.naive_bayes import MultinomialNB
+
+    # Smoothing adds a tenth of a typical count, whatever their scale.
+    fitted = MultinomialNB(alpha=0.1 * points.sum() / max(1, (points > 0).sum()) or 1)
+    logs = fitted.fit(points, labels).feature_log_prob_
+    return {"weights": logs.T, "biases": np.zeros(len(logs))}
+
+
+def _linear_arrays(fitted: Any) -> Arrays:
     # Of two classes, scikit-learn gives only the second's odds.
     first = int(len(fitted.coef_) == 1)
     return {
@@ -145,12 +172,14 @@ def _bayes_scores(arrays: Arrays, points: Floats) -> Floats:
 
 
 _KINDS: dict[
-    Kind, tuple[Callable[[Floats, Integers], Arrays], Callable[[Arrays, Floats], Floats]]
+    _AnyKind, tuple[Callable[[Floats, Integers], Arrays], Callable[[Arrays, Floats], Floats]]
 ] = {
     "svm": (_fit_svm, _svm_scores),
     "forest": (_fit_forest, _tree_scores),
     "tree": (_fit_tree, _tree_scores),
     "knn": (_fit_knn, _knn_scores),
     "logistic": (_fit_logistic, _linear_scores),
+    "linear-svm": (_fit_linear_svm, _linear_scores),
+    "multinomial": (_fit_multinomial, _linear_scores),
     "bayes": (_fit_bayes, _bayes_scores),
 }

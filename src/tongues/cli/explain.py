@@ -12,6 +12,7 @@ from tongues.cli.output import check_output, percent, print_json, print_table, p
 if TYPE_CHECKING:
     from tongues.explanation.recording import Explanation
     from tongues.explanation.sounds import SoundReport
+    from tongues.explanation.tokens import TokenReport
 
 
 def explain(
@@ -34,6 +35,9 @@ def explain(
     sound: Annotated[
         str | None, typer.Option(metavar="NAME", help="For a corpus: whose confusions to show.")
     ] = None,
+    transcriber: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For a corpus: whose tokens to compare.")
+    ] = None,
     start: Annotated[
         float, typer.Option(metavar="SECONDS", help="For a recording: where to begin.")
     ] = 0,
@@ -45,6 +49,7 @@ def explain(
 ) -> None:
     """Show the evidence along a recording, or the sounds that mark each language in a corpus."""
     from tongues.corpus.manifest import MANIFEST_EXTENSIONS
+    from tongues.explanation.tokens import TokenReport
 
     if out:
         from tongues.evaluation.figures import is_picture, picture_kind
@@ -52,16 +57,23 @@ def explain(
         picture_kind(out)
         check_output(out, "a picture by tongues", is_picture)
     is_corpus = all(path.is_dir() or path.suffix.lower() in MANIFEST_EXTENSIONS for path in paths)
-    if (start or end is not None) if is_corpus else (sound or len(paths) > 1):
+    if (start or end is not None) if is_corpus else (sound or transcriber or len(paths) > 1):
         raise tongues.UsageError(
             "give one recording, perhaps with --start and --end, or corpora, perhaps with --sound"
         )
     loaded = tongues.load(model, threads=threads)
 
-    result: Explanation | SoundReport
+    result: Explanation | SoundReport | TokenReport
     if is_corpus:
-        result = tongues.explain_corpus(loaded, paths, sound=sound, labels=labels, tier=tier)
-        print_json(result.to_dict()) if as_json else _print_sounds(result)
+        result = tongues.explain_corpus(
+            loaded, paths, sound=sound, labels=labels, tier=tier, transcriber=transcriber
+        )
+        if as_json:
+            print_json(result.to_dict())
+        elif isinstance(result, TokenReport):
+            _print_tokens(result)
+        else:
+            _print_sounds(result)
     else:
         result = tongues.explain(loaded, paths[0], start=start, end=end, labels=labels, tier=tier)
         print_json(result.to_dict()) if as_json else _print_units(result)
@@ -84,6 +96,8 @@ def _print_units(explained: "Explanation") -> None:
         print_table(rows, numbers=("Start", "End", "Lead"))
         votes = ", ".join(f"{label} {count}" for label, count in explained.votes.items())
         print(printable(f"Votes: {votes}"))
+    for name, text in explained.transcripts.items():
+        print(printable(f"Transcript ({name}): {text}"))
     answer = explained.answer
     print(
         printable(
@@ -116,3 +130,35 @@ def _print_sounds(report: "SoundReport") -> None:
         f"Of {report.clips} clips, all units' votes get {percent(report.vote_accuracy)} right, "
         f"and key sounds alone {percent(report.key_sound_accuracy)}."
     )
+
+
+def _print_tokens(report: "TokenReport") -> None:
+    print(
+        printable(f"{report.tokens} tokens from {report.transcriber}, in {report.clips} clips.\n")
+    )
+    print_table(
+        [
+            {
+                "Language": language,
+                "Most distinctive": " ".join(tokens),
+                "and pairs": ", ".join(report.distinctive_pairs[language]),
+            }
+            for language, tokens in report.distinctive.items()
+        ]
+    )
+    lowest = list(report.entropies.items())[:12]
+    print(printable("Lowest entropy, in bits: " + ", ".join(f"{t} {e:.2f}" for t, e in lowest)))
+    tables = {"Tokens by entropy": report.pair_entropies}
+    for language, aspects in report.articulation.items():
+        for aspect, counts in aspects.items():
+            total = sum(counts.values()) or 1
+            tables.setdefault(f"By {aspect}", {})[language] = {
+                k: n / total for k, n in counts.items()
+            }
+    for title, table in tables.items():
+        rows = [
+            {title: name} | {column: percent(share) for column, share in row.items()}
+            for name, row in table.items()
+        ]
+        print()
+        print_table(rows, numbers=list(rows[0])[1:])

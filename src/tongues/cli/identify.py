@@ -92,7 +92,7 @@ def _note(answer: "Identification") -> str:
         return "about " + ", ".join(
             f"{share:.0%} {label}" for label, share in answer.shares.items()
         )
-    if answer.status == "uncertain":
+    if answer.status == "uncertain" and answer.ranking:
         return "perhaps " + ", ".join(
             f"{g.language} ({g.probability:.0%})" for g in answer.ranking[:3]
         )

@@ -8,7 +8,7 @@ import typer
 from tongues.cli.output import megabytes, print_table
 
 if TYPE_CHECKING:
-    from tongues.frontends.whisper.store import StoredGraph
+    from tongues.frontends.networks.store import StoredGraph
 
 app = typer.Typer(help="List, fetch and remove the models' downloads.")
 
@@ -30,14 +30,12 @@ def list_models() -> None:
     rows = []
     for name in BUILT_IN:
         graphs = _graphs(name)
-        missing = sum(
-            graph.checkpoint.download_bytes for graph in graphs if not graph.path.exists()
-        )
+        missing = sum(graph.network.download_bytes for graph in graphs if not graph.path.exists())
         rows.append(
             {
                 "Model": name,
                 "Languages": str(len(open_model(name).classes)),
-                "Networks": ", ".join(f"whisper-{graph.checkpoint.name}" for graph in graphs),
+                "Networks": ", ".join(graph.network.name for graph in graphs),
                 "On disk": megabytes(sum(graph.size_bytes for graph in graphs)),
                 "State": f"{megabytes(missing)} to fetch" if missing else "ready",
             }
@@ -79,14 +77,16 @@ def remove(names: Annotated[list[str], typer.Argument(help=_NAMES_HELP)]) -> Non
     for graph in dict.fromkeys(graph for name in names for graph in _graphs(name)):
         size = graph.size_bytes
         graph.remove()
-        print(f"Removed whisper-{graph.checkpoint.name}: {megabytes(size)} freed.")
+        print(f"Removed {graph.network.name}: {megabytes(size)} freed.")
 
 
 def _graphs(name: str) -> list["StoredGraph"]:
+    from tongues.frontends.transcribers import wav2vec2
     from tongues.frontends.whisper.frontend import WhisperFrontEnd
     from tongues.models.builtin import open_model
 
     if name.startswith("whisper-") and not Path(name).is_file():
         return [WhisperFrontEnd(name.removeprefix("whisper-")).stored]
-    front_ends = [stage.system.front_end for stage in open_model(name).stages]
-    return [front_end.stored for front_end in front_ends if isinstance(front_end, WhisperFrontEnd)]
+    if name == wav2vec2.STORED.network.name:
+        return [wav2vec2.STORED]
+    return [graph for stage in open_model(name).stages for graph in stage.system.front_end.graphs()]

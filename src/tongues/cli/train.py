@@ -16,7 +16,10 @@ def train(
         Path, typer.Option("--out", "-o", metavar="FILE.tongues", help="Where to save it.")
     ],
     system: Annotated[
-        str | None, typer.Option(metavar="S", help="whisper (the default), gmm, vq or pca-lda.")
+        str | None,
+        typer.Option(
+            metavar="S", help="whisper (the default), gmm, vq, pca-lda, prlm, transcript or fusion."
+        ),
     ] = None,
     preset: Annotated[
         str | None, typer.Option(metavar="P", help="paper: start from the settings of its paper.")

@@ -37,7 +37,7 @@ class Calibrator:
             evidence.scores, seconds, None if earlier is None else earlier[:-1]
         )
         odds = -_MOST_BACKGROUND_ODDS
-        if self.background_scale:
+        if self.background_scale and not evidence.is_blank:
             drift = self.background_drift * np.log(seconds / REFERENCE_SECONDS)
             odds = self.background_scale * (evidence.background - self.background_threshold - drift)
         return np.append(classes, np.clip(odds, -_MOST_BACKGROUND_ODDS, _MOST_BACKGROUND_ODDS))

@@ -45,7 +45,14 @@ class Finding:
         return sum(window.seconds for window in self.windows)
 
     @property
+    def is_blank(self) -> bool:
+        """Whether its windows favour no class, so that only the priors would be speaking."""
+        return not np.ptp(self.logs[:-1])
+
+    @property
     def status(self) -> Status:
+        if self.is_blank:
+            return "uncertain"
         # An answer must be over halfway from a guess to certainty.
         chance = 1 / max(2, len(self.probabilities))
         if self.inside * self.probabilities.max() > (1 + chance) / 2:
@@ -83,6 +90,8 @@ class Judge:
             Guess(outcomes[n].label, round(float(main.probabilities[n]), 4)) for n in order
         )
         total = sum(finding.seconds for finding in findings)
+        if main.is_blank:
+            return Identification(status="uncertain", speech_seconds=round(total, 2))
         is_ok = main.status == "ok"
         return Identification(
             status=main.status,

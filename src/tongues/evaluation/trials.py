@@ -12,8 +12,8 @@ from tongues.decide.identify import Judge
 from tongues.decide.results import Identification
 from tongues.execution.cache import FeatureCache
 from tongues.execution.cores import gathered
-from tongues.frontends.base import Excerpt, FrontEnd
-from tongues.frontends.cached import cached_excerpts
+from tongues.frontends.base import FrontEnd
+from tongues.frontends.excerpts import Excerpt
 from tongues.systems.base import Evidence, System
 from tongues.units import Floats
 
@@ -27,7 +27,7 @@ class Trial:
 
     @property
     def guess(self) -> str:
-        return self.answer.ranking[0].language if self.answer.ranking else "no-speech"
+        return self.answer.ranking[0].language if self.answer.ranking else self.answer.status
 
 
 def run_trials(judge: Judge, takes: Sequence[Take], description: str) -> list[Trial]:
@@ -37,7 +37,7 @@ def run_trials(judge: Judge, takes: Sequence[Take], description: str) -> list[Tr
 def _trial(judge: Judge, store: FeatureCache, take: Take) -> Trial:
     @cache
     def excerpts(front_end: FrontEnd) -> list[Excerpt]:
-        return cached_excerpts(take, front_end, store)
+        return front_end.excerpts(take, store)
 
     def evidence(index: int, system: System) -> Evidence:
         excerpt = excerpts(system.front_end)[index]

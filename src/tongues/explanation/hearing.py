@@ -1,7 +1,7 @@
 """A system's scores along a clip, frame by frame and unit by unit."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import msgspec
 import numpy as np
@@ -12,6 +12,7 @@ from tongues.corpus.label_files import Mark
 from tongues.corpus.take import Take
 from tongues.frontends.cepstra import WIDE_CEPSTRA, CepstraFrontEnd
 from tongues.frontends.syllables import cut_units, unit_means, unit_shapes
+from tongues.frontends.transcribers.transcript import Transcript
 from tongues.systems.base import System
 from tongues.units import SAMPLE_RATE, Floats, Samples, Seconds, duration
 
@@ -37,18 +38,32 @@ class Hearing:
     """Empty where the units were cut automatically."""
     by_frame: bool
     """False if the system has no scores along time, and a sliding stretch stood in."""
+    transcripts: dict[str, list[str]] = field(default_factory=dict)
 
 
 def hear(system: System, clip: Clip, marks: Sequence[Mark] | None = None) -> Iterator[Hearing]:
     for window in Take((clip,)).windows():
-        evidence = system.score(window.samples)
+        features = system.front_end.extract(window.samples)
+        evidence = system.judge(features, duration(window.samples))
         if evidence.is_speech:
             steps = (
                 evidence.along_time()
                 if evidence.along_time
                 else _by_sliding(system, window.samples)
             )
-            yield _hearing(window, steps, clip.start, marks, by_frame=bool(evidence.along_time))
+            transcripts, own = system.transcripts(features), marks
+            if transcripts and marks is None:
+                own = _as_marks(next(iter(transcripts.values())), window, clip.start)
+            hearing = _hearing(window, steps, clip.start, own, by_frame=bool(evidence.along_time))
+            yield replace(hearing, transcripts={k: v.tokens for k, v in transcripts.items()})
+
+
+def _as_marks(transcript: Transcript, window: Window, offset: Seconds) -> list[Mark]:
+    spans = offset + window.recording_times(transcript.times.astype(float))
+    return [
+        Mark(start, end, token)
+        for (start, end), token in zip(spans.tolist(), transcript.tokens, strict=True)
+    ]
 
 
 def _by_sliding(system: System, speech: Samples) -> Floats:

@@ -28,7 +28,7 @@ class Unit:
     start: Seconds
     end: Seconds
     sound: str | None
-    """Its name in the label file."""
+    """Its name in the label file, or its token."""
     language: str
     """The class that it votes for."""
     lead: float
@@ -40,6 +40,8 @@ class Explanation:
     answer: Identification
     units: tuple[Unit, ...]
     votes: dict[str, int]
+    transcripts: dict[str, str]
+    """By transcriber, where the model has any."""
     clip: Clip = field(repr=False)
     languages: list[str] = field(repr=False)
     times: Floats = field(repr=False)
@@ -50,6 +52,7 @@ class Explanation:
         return {
             **self.answer.to_dict(),
             "votes": self.votes,
+            "transcripts": self.transcripts,
             "units": list(map(asdict, self.units)),
         }
 
@@ -92,7 +95,7 @@ def explain(
             zip(window.unit_times.round(3).tolist(), window.unit_scores, strict=True)
         ):
             second, best = np.argsort(scores)[-2:]
-            sound = window.unit_labels[number] if marks else None
+            sound = window.unit_labels[number] if window.unit_labels else None
             units.append(
                 Unit(
                     span[0],
@@ -111,6 +114,10 @@ def explain(
         replace(trial.answer, path=str(recording), track=0),
         tuple(sorted(units, key=lambda unit: unit.start)),
         dict(Counter(unit.language for unit in units).most_common()),
+        {
+            name: " ".join(token for window in heard for token in window.transcripts[name])
+            for name in loaded.stages[-1].system.transcribers
+        },
         clip,
         loaded.languages,
         times[order],

@@ -18,6 +18,7 @@ from tongues.corpus.survey import survey
 from tongues.errors import CorpusError, UsageError
 from tongues.execution.cores import gathered, limited_to
 from tongues.explanation.hearing import hear
+from tongues.explanation.tokens import TokenReport, token_report
 from tongues.files import PathLike
 from tongues.models.builtin import load
 from tongues.models.model import Model
@@ -82,11 +83,14 @@ def explain_corpus(
     sound: str | None = None,
     labels: bool = False,
     tier: str | None = None,
-) -> SoundReport:
+    transcriber: str | None = None,
+) -> SoundReport | TokenReport:
     """The sounds that contribute most to each of the model's languages, and one sound's confusions.
 
     With `labels`, units and their names come from the label file beside each recording. Otherwise
     they are cut automatically, and named by cluster. `sound` is by default the commonest.
+
+    A model that has transcribers is explained by the tokens of `transcriber`, or of its first.
     """
     loaded = load(model)
     everyone = read_corpus(corpus)
@@ -96,8 +100,19 @@ def explain_corpus(
     if not (clips := [clip for clip in everyone if len(meanings[clip.label]) == 1]):
         raise CorpusError("no clip is in one of the model's languages")
     survey(clips)
-    units = _units(loaded, clips, _all_marks(clips, tier) if labels or tier else None)
     clip_labels = np.array([meanings[clip.label][0] for clip in clips])
+    system = loaded.stages[-1].system
+    if transcriber or (system.transcribers and not (labels or tier or sound)):
+        with limited_to(loaded.threads):
+            spoken = np.array(loaded.languages)[clip_labels].tolist()
+            return token_report(system, clips, spoken, transcriber)
+    units = _units(loaded, clips, _all_marks(clips, tier) if labels or tier else None)
+    return _sound_report(loaded, clips, clip_labels, units, sound)
+
+
+def _sound_report(
+    loaded: Model, clips: Sequence[Clip], clip_labels: Integers, units: _Units, sound: str | None
+) -> SoundReport:
     truth, votes = clip_labels[units.clips], units.scores.argmax(axis=1)
     shape = len(loaded.classes), len(units.names)
 
@@ -184,7 +199,7 @@ def _units(model: Model, clips: Sequence[Clip], marks: dict[Path, list[Mark]] | 
         for window in hear(system, clip, marks[clip.path] if marks else None):
             if not window.by_frame:
                 raise UsageError(
-                    f"a {system.name} model does not score single sounds: use gmm or vq"
+                    f"a {system.name} model does not score single sounds: use gmm, vq or prlm"
                 )
             found.append(
                 (
@@ -207,7 +222,7 @@ def _units(model: Model, clips: Sequence[Clip], marks: dict[Path, list[Mark]] | 
     if not windows:
         raise CorpusError("no units of speech were found")
     owners, starts, scores, shapes, labels = map(np.concatenate, zip(*windows, strict=True))
-    if not marks:
+    if not len(labels):
         clusters = Codebook.fit(shapes, _CLUSTERS).nearest(shapes)
         labels = np.array([f"s{cluster + 1:02}" for cluster in clusters])
     names, sounds = np.unique(labels, return_inverse=True)

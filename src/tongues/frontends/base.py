@@ -1,24 +1,17 @@
 """What every front end is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from numpy.typing import NDArray
+from tongues.audio.windows import WINDOWS_VERSION
+from tongues.execution.cache import FeatureCache, cache_key
+from tongues.frontends.excerpts import Excerpt, Features, pack, unpack
+from tongues.units import Samples, duration
 
-from tongues.units import Samples, Seconds
-
-Features = Mapping[str, NDArray[Any]]
-"""Named arrays: frames, one vector or tokens, as the front end has it."""
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    """The features of one window."""
-
-    features: Features
-    seconds: Seconds
+if TYPE_CHECKING:
+    from tongues.corpus.take import Take
+    from tongues.frontends.networks.store import StoredGraph
 
 
 @dataclass(frozen=True)
@@ -31,8 +24,24 @@ class FrontEnd(ABC):
     def extract(self, speech: Samples) -> Features:
         """The features of one window of speech, which depend on nothing else."""
 
-    def prepare(self) -> None:  # noqa: B027
+    def graphs(self) -> list["StoredGraph"]:
+        """The networks that it runs."""
+        return []
+
+    def prepare(self) -> None:
         """Fetch or build whatever `extract` needs, so that no job stops midway for it."""
+        for graph in self.graphs():
+            graph.ensure()
 
     def settings(self) -> dict[str, Any]:
         return {"name": self.name, **asdict(self)}
+
+    def excerpts(self, take: "Take", cache: FeatureCache) -> list[Excerpt]:
+        """The features of each window of speech in `take`, through the cache."""
+
+        def extract() -> bytes:
+            speeches = (window.samples for window in take.windows())
+            return pack([Excerpt(self.extract(speech), duration(speech)) for speech in speeches])
+
+        key = cache_key(take.fingerprint, cache_key(WINDOWS_VERSION, self.settings()))
+        return unpack(cache.get(key, extract))

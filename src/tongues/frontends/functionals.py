@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tongues.errors import ModelError
-from tongues.frontends.base import Features, FrontEnd
+from tongues.extras import extra
+from tongues.frontends.base import FrontEnd
+from tongues.frontends.excerpts import Features
 from tongues.units import SAMPLE_RATE, Samples
 
 _SETS = {
@@ -41,14 +42,11 @@ class FunctionalsFrontEnd(FrontEnd):
 
 @cache
 def _extractor(features: str) -> Any:
-    try:
-        import opensmile
-    except ImportError as error:
-        raise ModelError(
-            "the pca-lda system needs openSMILE, whose audEERING Research License "
-            "forbids commercial use. To install it, run in the folder of tongues: "
-            'pip install ".[opensmile]"'
-        ) from error
+    need = (
+        "the pca-lda system needs openSMILE, whose audEERING Research License "
+        "forbids commercial use"
+    )
+    opensmile = extra("opensmile", "opensmile", need)
     return opensmile.Smile(
         opensmile.FeatureSet[_SETS[features]], opensmile.FeatureLevel.Functionals
     )

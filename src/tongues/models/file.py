@@ -17,6 +17,8 @@ from tongues.decide.calibration import Calibrator, Stage
 from tongues.errors import ModelError, TonguesError
 from tongues.files import write_atomically
 from tongues.models.held_out import HeldOut
+from tongues.systems.base import System
+from tongues.systems.fusion import Member
 from tongues.systems.table import SYSTEMS
 from tongues.units import Floats
 
@@ -50,8 +52,10 @@ def write_model_file(
 ) -> None:
     arrays: dict[str, np.ndarray] = {}
 
-    def set_aside(array: np.ndarray) -> str:
-        arrays[name := str(len(arrays))] = np.ascontiguousarray(array)
+    def set_aside(part: np.ndarray | Member) -> object:
+        if isinstance(part, Member):
+            return {"system": part.system.name, "parameters": part.system}
+        arrays[name := str(len(arrays))] = np.ascontiguousarray(part)
         return name
 
     saved = tuple(_SavedStage(s.system.name, s.system, s.calibrator, s.sure_above) for s in stages)
@@ -99,14 +103,19 @@ def read_model_file(path: Path) -> Parts:
 
 
 def _parts(saved: _Saved, arrays: Mapping[str, np.ndarray]) -> Parts:
-    stages = []
-    for stage in saved.stages:
-        if stage.system not in SYSTEMS:
-            raise ModelError(f"its system, {stage.system}, is unknown here: upgrade tongues")
-        system = msgspec.convert(
-            stage.parameters, SYSTEMS[stage.system], dec_hook=lambda _, name: arrays[name]
+    def system(name: str, parameters: Any) -> System:
+        if name not in SYSTEMS:
+            raise ModelError(f"its system, {name}, is unknown here: upgrade tongues")
+        return msgspec.convert(parameters, SYSTEMS[name], dec_hook=put_back)
+
+    def put_back(kind: type, part: Any) -> object:
+        return (
+            Member(system(part["system"], part["parameters"])) if kind is Member else arrays[part]
         )
-        stages.append(Stage(system, stage.calibrator, stage.sure_above))
+
+    stages = [
+        Stage(system(s.system, s.parameters), s.calibrator, s.sure_above) for s in saved.stages
+    ]
     if not stages or len(saved.priors) != len(saved.classes):
         raise ValueError("its parts do not agree")
     return saved.classes, tuple(stages), np.array(saved.priors), saved.held_out

@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from tongues.errors import UsageError
-from tongues.frontends.base import Features, FrontEnd
+from tongues.frontends.base import FrontEnd
+from tongues.frontends.excerpts import Features
+from tongues.frontends.transcribers.transcript import Transcript
 from tongues.systems.examples import Examples
 from tongues.units import Floats, Samples, Seconds, duration
 
@@ -29,6 +30,11 @@ class Evidence:
         if not (np.isfinite(self.scores).all() and np.isfinite(self.background)):
             raise ValueError("a system's scores must be finite")
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether it favours no class, as with an empty transcript."""
+        return not np.ptp(self.scores)
+
 
 @dataclass(frozen=True, eq=False)
 class System(ABC):
@@ -41,8 +47,13 @@ class System(ABC):
     """Named sets of options. `default` applies unless another is asked for."""
     hears_voices: ClassVar[bool] = True
     """Whether, given one speaker a class, it learns the speakers rather than the classes."""
+    can_extend: ClassVar[bool] = False
 
-    front_end: FrontEnd
+    if TYPE_CHECKING:
+
+        @property
+        def front_end(self) -> FrontEnd:
+            """A field, or made from other fields."""
 
     @abstractmethod
     def judge(self, features: Features, seconds: Seconds) -> Evidence: ...
@@ -54,6 +65,14 @@ class System(ABC):
 
     def score(self, speech: Samples) -> Evidence:
         return self.judge(self.front_end.extract(speech), duration(speech))
+
+    @property
+    def transcribers(self) -> list[str]:
+        return []
+
+    def transcripts(self, features: Features) -> dict[str, Transcript]:
+        """What it decides from, for each of its `transcribers`."""
+        return {}
 
     @classmethod
     def cross_fit(cls, examples: Examples, options: Any) -> tuple[Self, list[Evidence]]:
@@ -69,7 +88,7 @@ class System(ABC):
 
         `examples.classes` are its own classes, and then the new ones.
         """
-        raise UsageError(f"a {self.name} model cannot be extended: train it anew on all the clips")
+        raise NotImplementedError
 
 
 def held_out_evidence(examples: Examples, fit: Callable[[Examples], System]) -> list[Evidence]:

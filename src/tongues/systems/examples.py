@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tongues.classes import Class
-from tongues.frontends.base import Excerpt
+from tongues.frontends.base import FrontEnd
+from tongues.frontends.excerpts import Excerpt
+from tongues.frontends.joint import JointFrontEnd
 from tongues.units import Flags, Floats, Integers, Seconds
 
 
@@ -43,6 +45,15 @@ class Examples:
             unseen_speakers=self.unseen_speakers[chosen],
             is_cut=self.is_cut[chosen],
         )
+
+    def through(self, joint: JointFrontEnd, part: FrontEnd) -> "Examples":
+        """With the features of one of the front ends that were joined."""
+
+        def load(number: int) -> Excerpt:
+            whole = self.load(number)
+            return Excerpt(joint.share(whole.features, part), whole.seconds)
+
+        return replace(self, load=load)
 
     def uncut(self) -> "Examples":
         return self.where(~self.is_cut)

@@ -11,8 +11,8 @@ from tongues.backends.discriminant import Decomposition, Discriminant
 from tongues.backends.mixture import Frames, Mixture, fit_mixture
 from tongues.backends.supervector import frame_contributions, supervector
 from tongues.errors import CorpusError
-from tongues.frontends.base import Features
 from tongues.frontends.cepstra import WIDE_CEPSTRA, CepstraFrontEnd
+from tongues.frontends.excerpts import Features
 from tongues.systems.base import Evidence, System
 from tongues.systems.examples import Examples
 from tongues.units import Floats, Seconds

@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from tongues.backends.classifiers import Classifier, Kind
 from tongues.backends.discriminant import Decomposition, Discriminant, in_blocks
-from tongues.frontends.base import Features
+from tongues.frontends.excerpts import Features
 from tongues.frontends.functionals import FunctionalsFrontEnd
 from tongues.systems.base import Evidence, System
 from tongues.systems.examples import Examples

@@ -2,13 +2,25 @@
 
 from tongues.errors import UsageError
 from tongues.systems.base import System
+from tongues.systems.fusion import FusionSystem
 from tongues.systems.gmm import GmmSystem
 from tongues.systems.pca_lda import PcaLdaSystem
+from tongues.systems.prlm import PrlmSystem
+from tongues.systems.transcript import TranscriptSystem
 from tongues.systems.vq import VqSystem
 from tongues.systems.whisper import WhisperSystem
 
 SYSTEMS: dict[str, type[System]] = {
-    system.name: system for system in (WhisperSystem, GmmSystem, VqSystem, PcaLdaSystem)
+    system.name: system
+    for system in (
+        WhisperSystem,
+        GmmSystem,
+        VqSystem,
+        PcaLdaSystem,
+        PrlmSystem,
+        TranscriptSystem,
+        FusionSystem,
+    )
 }
 
 

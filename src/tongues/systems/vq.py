@@ -9,8 +9,8 @@ from msgspec import Meta
 from tongues.backends.codebook import Codebook
 from tongues.backends.key_sounds import contributions, key_sounds, tally
 from tongues.errors import CorpusError
-from tongues.frontends.base import Features
 from tongues.frontends.cepstra import WIDE_CEPSTRA, CepstraFrontEnd
+from tongues.frontends.excerpts import Features
 from tongues.frontends.syllables import cut_units, unit_means, unit_shapes
 from tongues.systems.base import Evidence, System
 from tongues.systems.examples import Examples

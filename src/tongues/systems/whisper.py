@@ -9,7 +9,8 @@ from msgspec import Meta
 
 from tongues.backends.discriminant import Decomposition, Discriminant, in_blocks
 from tongues.backends.joining import Join, Views
-from tongues.frontends.base import Features
+from tongues.frontends.excerpts import Features
+from tongues.frontends.whisper.checkpoints import checkpoint_named
 from tongues.frontends.whisper.frontend import WhisperFrontEnd
 from tongues.numerics import log_normalised
 from tongues.systems.base import Evidence, System
@@ -40,6 +41,7 @@ class WhisperSystem(System):
     name = "whisper"
     Options = WhisperOptions
     hears_voices = False
+    can_extend = True
     # Other speeds stand in for the voices that a small corpus lacks.
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "default": {"small_corpus_noise": ["speed@0.85", "speed@1.15"]}
@@ -54,6 +56,8 @@ class WhisperSystem(System):
     corrections: Floats
     join: Join
     probe: SpeechProbe
+    allowances: Floats | None = None
+    """Added to the discriminant's scores, for classes that it knows from too few voices."""
 
     def judge(self, features: Features, seconds: Seconds) -> Evidence:
         return self.evidence(self.views(features), features, seconds)
@@ -61,8 +65,9 @@ class WhisperSystem(System):
     def views(self, features: Features) -> Views:
         point = self.discriminant.project(_pooled_states(features))
         chances = np.exp(log_normalised(features["logits"].astype(np.float64)))
+        allowances = 0 if self.allowances is None else self.allowances
         return Views(
-            discriminant=self.discriminant.alignments(point),
+            discriminant=self.discriminant.alignments(point) + allowances,
             whisper=np.log(np.einsum("ct,t->c", self._tokens, chances) + 1e-30),
             corrections=self.corrections,
             known=self._tokens.sum(axis=1) > 0,
@@ -132,12 +137,13 @@ class WhisperSystem(System):
             ),
             profiles=_normalised_rows(earlier + _profile_sums(examples)),
             corrections=np.pad(self.corrections, (0, added)),
+            allowances=None if self.allowances is None else np.pad(self.allowances, (0, added)),
         )
 
     @cached_property
     def _tokens(self) -> Floats:
         """`(classes, Whisper's languages)`: 1 where the token stands for the class's language."""
-        spoken = self.front_end.stored.checkpoint.spoken_languages
+        spoken = checkpoint_named(self.front_end.checkpoint).spoken_languages
         return np.array([[float(one == code) for code in spoken] for one in self.languages])
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from tongues.errors import OutputError
 from tongues.execution.cache import FeatureCache
 from tongues.execution.cores import working_through
-from tongues.frontends.base import Excerpt, FrontEnd
-from tongues.frontends.cached import cached_excerpts, pack, unpack
+from tongues.frontends.base import FrontEnd
+from tongues.frontends.excerpts import Excerpt, pack, unpack
 from tongues.systems.examples import Examples
 from tongues.training.material import Material
 from tongues.units import Integers
@@ -25,7 +25,7 @@ def extracted(material: Material, front_end: FrontEnd) -> Iterator[tuple[Example
     The run has its own copy of the features, which the cache's cap cannot take away.
     """
     front_end.prepare()
-    extract = partial(cached_excerpts, front_end=front_end, cache=FeatureCache())
+    extract = partial(front_end.excerpts, cache=FeatureCache())
     with tempfile.TemporaryFile() as spool:
         offsets, owners, seconds = [0], [], []
         with working_through(extract, material.takes, "Extracting features") as results:

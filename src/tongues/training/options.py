@@ -9,7 +9,11 @@ from typing import Any, get_type_hints
 
 import msgspec
 
+from tongues.decide.candidates import split_list
 from tongues.errors import UsageError
+from tongues.systems.base import System
+from tongues.systems.fusion import Recipe
+from tongues.systems.table import system_named
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -47,10 +51,31 @@ def with_assignments(options: Mapping[str, Any], assignments: Iterable[str]) -> 
 def convert_options(given: Mapping[str, Any], kind: type, beside: Iterable[str] = ()) -> Any:
     """`given` as the dataclass `kind`. `beside` are other names that a user may have meant."""
     _check_names(given, kind, "", list(beside))
+    if isinstance(members := given.get("members"), str):
+        given = {**given, "members": split_list(members.strip("[]"))}
     try:
-        return msgspec.convert(given, kind, strict=False)
+        return msgspec.convert(given, kind, strict=False, dec_hook=_member)
     except msgspec.ValidationError as error:
+        if isinstance(error.__cause__, UsageError):
+            raise error.__cause__ from None
         raise UsageError(f"wrong option: {error}".replace("$.", "")) from error
+
+
+def preset(kind: type[System], name: str) -> dict[str, Any]:
+    presets = {"default": {}, **kind.presets}
+    if name.lower() not in presets:
+        raise UsageError(f"{kind.name} has no preset {name!r}: use {', '.join(presets)}")
+    return presets[name.lower()]
+
+
+def _member(_: type, given: object) -> Recipe:
+    """A member of a fusion: a system's name, or a table of its `system`, `preset` and options."""
+    own = dict(given) if isinstance(given, Mapping) else {"system": given}
+    kind = system_named(str(own.pop("system", "")))
+    # All members hear the same clips, so the noise in their presets does not apply.
+    known = {field.name for field in dataclasses.fields(kind.Options)}
+    usual = {k: v for k, v in preset(kind, str(own.pop("preset", "default"))).items() if k in known}
+    return Recipe(kind, convert_options(merged(usual, own), kind.Options))
 
 
 def _parsed(value: str) -> Any:

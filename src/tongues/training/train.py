@@ -27,7 +27,7 @@ from tongues.systems.table import system_named
 from tongues.training.calibrate import calibrate
 from tongues.training.extraction import extracted
 from tongues.training.material import Material, only_in, plan, with_dialects_settled
-from tongues.training.options import convert_options, merged
+from tongues.training.options import convert_options, merged, preset
 from tongues.units import Floats, Integers
 
 _MOST_CLASSES = 2000
@@ -74,7 +74,7 @@ def train(
 
     Args:
         corpus: A manifest or folder, several of them, or clips.
-        system: Which system to fit: `whisper` by default, `gmm`, `vq` or `pca-lda`.
+        system: Which system to fit: `whisper` by default, or one of the classical ones.
         preset: `paper` starts from the settings of the system's paper, not from the defaults.
         languages: Train on these labels only.
         extend: Add the corpus's classes to this model's, instead of starting anew.
@@ -101,7 +101,7 @@ def train_with(corpus: Corpus, given: Mapping[str, Any]) -> Model:
     extend = own.pop("extend", None)
     kind = system_named(str(own.get("system", "whisper")))
     if extend is None:
-        own = merged(_preset(kind, str(own.get("preset", "default"))), own)
+        own = merged(preset(kind, str(own.get("preset", "default"))), own)
     general = [field.name for field in fields(_Settings)]
     settings = convert_options({name: own.pop(name) for name in general if name in own}, _Settings)
     if not 2 <= settings.folds <= 100 or settings.seed < 0:
@@ -116,6 +116,10 @@ def train_with(corpus: Corpus, given: Mapping[str, Any]) -> Model:
         raise UsageError(f"extend keeps the model's system and options: drop {unwanted}")
     elif isinstance(extend, str | os.PathLike | Model):
         base = open_model(extend)
+        if fixed := [s.system.name for s in base.stages if not s.system.can_extend]:
+            raise UsageError(
+                f"a {fixed[0]} model cannot be extended: train it anew on all the clips"
+            )
         fit = partial(_extend, base)
     else:
         raise UsageError("extend takes a model's name or path")
@@ -125,13 +129,6 @@ def train_with(corpus: Corpus, given: Mapping[str, Any]) -> Model:
         fitted = fit(material)
     model = Model(material.classes, tuple(fitted.stages), _priors(material, base))
     return replace(model, held_out=_held_out(model, material, fitted), threads=settings.threads)
-
-
-def _preset(kind: type[System], name: str) -> dict[str, Any]:
-    presets = {"default": {}, **kind.presets}
-    if name.lower() not in presets:
-        raise UsageError(f"{kind.name} has no preset {name!r}: use {', '.join(presets)}")
-    return presets[name.lower()]
 
 
 def _material(corpus: Corpus, settings: _Settings, known: tuple[Class, ...]) -> Material:
@@ -198,7 +195,11 @@ def _held_out(model: Model, material: Material, fitted: _Fitted) -> HeldOut:
     judge, clips, correct = model.judge(), np.flatnonzero(material.whole_clips).tolist(), 0
     for take in clips:
         findings = judge.findings(windows[take])
-        correct += bool(findings and findings[0].probabilities.argmax() == material.labels[take])
+        correct += bool(
+            findings
+            and not findings[0].is_blank
+            and findings[0].probabilities.argmax() == material.labels[take]
+        )
     by_clip = sorted({model.classes[n].label for n in material.labels[~material.unseen_speakers]})
     return HeldOut(len(clips), correct, len(set(material.folds)), tuple(by_clip))
 

@@ -1,9 +1,15 @@
-"""The published Whisper checkpoints, pinned: shipped parameters suit these exact weights."""
+"""The published Whisper checkpoints."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tongues.errors import UsageError
+from tongues.frontends.networks.network import Network
 from tongues.languages import SPOKEN_AS
+
+if TYPE_CHECKING:
+    from tongues.frontends.networks.writer import GraphWriter
 
 WINDOW_FRAMES = 1500
 """The encoder's frames in the 30 s that Whisper was trained on."""
@@ -21,18 +27,15 @@ _TOKEN_LANGUAGES = """
 
 
 @dataclass(frozen=True)
-class Checkpoint:
-    name: str
-    revision: str
-    sha256: str
-    download_bytes: int
+class Checkpoint(Network):
     padding_frames: int
     """How many silent frames must stand for the padding before it answers as it does padded."""
     language_count: int = 99
 
-    @property
-    def repository(self) -> str:
-        return f"openai/whisper-{self.name}"
+    def write(self, graph: "GraphWriter", weights: Path) -> None:
+        from tongues.frontends.whisper.graph import write_graph
+
+        write_graph(graph, weights, self)
 
     @property
     def token_languages(self) -> list[str]:
@@ -45,31 +48,31 @@ class Checkpoint:
 
 
 CHECKPOINTS = {
-    checkpoint.name: checkpoint
+    checkpoint.name.removeprefix("whisper-"): checkpoint
     for checkpoint in (
         Checkpoint(
-            "tiny",
+            "openai/whisper-tiny",
             "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
             "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395",
             download_bytes=151_061_672,
             padding_frames=16,
         ),
         Checkpoint(
-            "base",
+            "openai/whisper-base",
             "e37978b90ca9030d5170a5c07aadb050351a65bb",
             "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
             download_bytes=290_403_936,
             padding_frames=16,
         ),
         Checkpoint(
-            "small",
+            "openai/whisper-small",
             "973afd24965f72e36ca33b3055d56a652f456b4d",
             "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b",
             download_bytes=966_995_080,
             padding_frames=16,
         ),
         Checkpoint(
-            "large-v3-turbo",
+            "openai/whisper-large-v3-turbo",
             "41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
             "542566a422ae4f3fd23f1ba11add198fca01bbf82e66e6a2857b3f608b1eb9d1",
             download_bytes=1_617_824_864,

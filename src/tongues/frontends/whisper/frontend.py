@@ -1,26 +1,20 @@
 """Speech to Whisper's language scores and pooled states."""
 
-import threading
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tongues.errors import UsageError
-from tongues.execution.cores import allowed_cores
-from tongues.frontends.base import Features, FrontEnd
+from tongues.frontends.base import FrontEnd
+from tongues.frontends.excerpts import Features
+from tongues.frontends.networks.store import StoredGraph
 from tongues.frontends.whisper.checkpoints import FFT_SIZE, HOP, WINDOW_FRAMES, checkpoint_named
-from tongues.frontends.whisper.store import StoredGraph
-from tongues.runtime import Session
 from tongues.units import Samples
 
 _SAMPLES_PER_FRAME = 2 * HOP
 _SILENT_TAIL_FRAMES = 15
-
-_sessions: dict[tuple[Path, int], Session] = {}
-_opening = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -47,21 +41,15 @@ class WhisperFrontEnd(FrontEnd):
     def stored(self) -> StoredGraph:
         return StoredGraph(checkpoint_named(self.checkpoint), self.precision)
 
-    def prepare(self) -> None:
-        self.stored.ensure()
+    def graphs(self) -> list[StoredGraph]:
+        return [self.stored]
 
     def extract(self, speech: Samples) -> Features:
         inputs = graph_inputs(speech, self.padding_frames)
-        logits, decoder, encoder = self._session().run(["logits", "decoder", "encoder"], inputs)
+        logits, decoder, encoder = self.stored.session().run(
+            ["logits", "decoder", "encoder"], inputs
+        )
         return {"logits": logits[0], "decoder": decoder[0], "encoder": encoder}
-
-    def _session(self) -> Session:
-        _, threads = key = self.stored.path, allowed_cores()
-        if key not in _sessions:
-            with _opening:
-                if key not in _sessions:
-                    _sessions[key] = self.stored.open(threads)
-        return _sessions[key]
 
 
 def graph_inputs(speech: Samples, padding_frames: int) -> dict[str, NDArray[Any]]:

@@ -9,20 +9,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from safetensors import safe_open
 
+from tongues.frontends.networks.weights import Weights
+from tongues.frontends.networks.writer import HEAD_WIDTH, Affine, GraphWriter
 from tongues.frontends.whisper.checkpoints import FFT_SIZE, START_TOKEN, Checkpoint
 from tongues.frontends.whisper.spectrum import log_mel
-from tongues.frontends.whisper.writer import WEIGHTS_FILE, Affine, GraphWriter
 from tongues.progress import tracked
 from tongues.units import Floats
 
-_HEAD_WIDTH = 64
-_HEADS_AT_ONCE = 4
 
-
-def write_graph(checkpoint: Checkpoint, weights: Path, graph: Path, *, int8: bool) -> None:
-    """Write `graph`, and its weights beside it.
+def write_graph(graph: GraphWriter, weights: Path, checkpoint: Checkpoint) -> None:
+    """Write the nodes.
 
     Inputs: `frames` of samples; then, for each frame of the encoder, the convolutions' output row
     that it takes (`rows`), its place in the 30 s (`positions`), the log of how many frames it
@@ -30,36 +27,7 @@ def write_graph(checkpoint: Checkpoint, weights: Path, graph: Path, *, int8: boo
     Outputs: `logits` of each language, the `decoder`'s last state, and the
     `encoder`'s pooled state after each layer.
     """
-    with graph.with_name(WEIGHTS_FILE).open("wb") as file:
-        writer = GraphWriter(file, int8=int8)
-        _Network(writer, _Weights(weights), checkpoint).write()
-    graph.write_bytes(writer.model().SerializeToString())
-
-
-class _Weights:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-
-    def __getitem__(self, name: str) -> Floats:
-        # Opened anew each time, so that the pages already read do not stay resident.
-        with safe_open(self._path, "numpy") as file:
-            return np.asarray(file.get_tensor(f"model.{name}"), np.float32)
-
-    def layers(self, part: str) -> list[str]:
-        with safe_open(self._path, "numpy") as file:
-            names = file.keys()
-        depth = sum(part in name and name.endswith("fc1.bias") for name in names)
-        return [f"{part}.layers.{number}" for number in range(depth)]
-
-    def linear(self, name: str) -> Affine:
-        weight = self[f"{name}.weight"].T
-        is_key = name.endswith("k_proj")
-        return Affine(weight, np.zeros_like(weight[0]) if is_key else self[f"{name}.bias"])
-
-    def convolution(self, name: str) -> Affine:
-        """As a linear layer on three frames side by side."""
-        weight = self[f"{name}.weight"]
-        return Affine(weight.transpose(2, 1, 0).reshape(-1, len(weight)), self[f"{name}.bias"])
+    _Network(graph, Weights(weights, "model."), checkpoint).write()
 
 
 def _rotation(size: int) -> Floats:
@@ -71,17 +39,17 @@ def _rotation(size: int) -> Floats:
 
 
 class _Network:
-    def __init__(self, graph: GraphWriter, weights: _Weights, checkpoint: Checkpoint) -> None:
+    def __init__(self, graph: GraphWriter, weights: Weights, checkpoint: Checkpoint) -> None:
         self.graph, self.weights, self.checkpoint = graph, weights, checkpoint
         self.width = len(weights["encoder.conv1.bias"])
-        self.heads = self.width // _HEAD_WIDTH
+        self.heads = self.width // HEAD_WIDTH
         self.rotation = _rotation(self.width)
         self.into_stream = self.rotation - self.rotation.mean(axis=0)
         self.log_counts = graph.input("log_counts", np.float32, ["time"])
 
     def write(self) -> None:
         graph, weights = self.graph, self.weights
-        description = f"Building whisper-{self.checkpoint.name}"
+        description = f"Building {self.checkpoint.name}"
         pooling = graph.input("pooling", np.float32, [1, "time"])
         stream = self._embedded_frames()
         length = graph.op("Shape", self.log_counts)
@@ -123,12 +91,7 @@ class _Network:
 
     def _neighbours(self, rows: str, *, stride: int) -> str:
         graph = self.graph
-        padded = graph.op("Pad", rows, graph.indices(1, 0, 1, 0))
-        shifted = [
-            graph.op("Slice", padded, *map(graph.indices, (start, stop, 0, stride)))
-            for start, stop in ((0, -2), (1, -1), (2, 2**31))
-        ]
-        return graph.op("Concat", *shifted, axis=1)
+        return graph.side_by_side(graph.op("Pad", rows, graph.indices(1, 0, 1, 0)), 3, stride)
 
     def _normalised(self, stream: str) -> str:
         ones = self.graph.constant(np.ones(self.width))
@@ -146,23 +109,10 @@ class _Network:
             for part in "qkv"
         )
         # Rotating within each head spreads the outliers that the output layer would meet.
-        mixing = np.kron(np.eye(self.heads, dtype=np.float32), _rotation(_HEAD_WIDTH))
+        mixing = np.kron(np.eye(self.heads, dtype=np.float32), _rotation(HEAD_WIDTH))
         output = self.weights.linear(f"{layer}.self_attn.out_proj").times(self.into_stream)
-        batch_axis = graph.indices(0)
-        parts = [
-            graph.op("Unsqueeze", graph.linear(states, part, "unit"), batch_axis)
-            for part in (query, key, value.times(mixing))
-        ]
-        # A few heads at a time, since each holds a matrix of all frames by all frames.
-        groups = []
-        for first in range(0, self.heads, _HEADS_AT_ONCE):
-            count = min(_HEADS_AT_ONCE, self.heads - first)
-            channels = [
-                graph.indices(n) for n in (first * _HEAD_WIDTH, (first + count) * _HEAD_WIDTH, 2)
-            ]
-            own = [graph.op("Slice", part, *channels) for part in parts]
-            groups.append(graph.op("Attention", *own, mask, q_num_heads=count, kv_num_heads=count))
-        heads = graph.op("Squeeze", graph.op("Concat", *groups, axis=2), batch_axis)
+        parts = [graph.linear(states, part, "unit") for part in (query, key, value.times(mixing))]
+        heads = graph.attention(*parts, heads=self.heads, mask=mask)
         return graph.linear(heads, Affine(mixing.T @ output.weight, output.bias))
 
     def _feed_forward(self, states: str, layer: str) -> str:
@@ -172,8 +122,9 @@ class _Network:
         return self.graph.linear(hidden, narrow, "gelu")
 
     def _layer_norm(self, token: str, name: str) -> str:
-        gain, shift = (self.graph.constant(self.weights[f"{name}.{n}"]) for n in ("weight", "bias"))
-        return self.graph.op("LayerNormalization", token, gain, shift, epsilon=1e-5)
+        return self.graph.layer_norm(
+            token, *(self.weights[f"{name}.{n}"] for n in ("weight", "bias"))
+        )
 
     def _decoder_layer(self, token: str, states: str, layer: str) -> str:
         graph = self.graph
@@ -200,11 +151,11 @@ class _Network:
         graph, name = self.graph, f"{layer}.encoder_attn"
         key = self._reading_stream("encoder.layer_norm", f"{name}.k_proj")
         value = self._reading_stream("encoder.layer_norm", f"{name}.v_proj")
-        own_channels = graph.constant(np.eye(self.heads).repeat(_HEAD_WIDTH, axis=1))
+        own_channels = graph.constant(np.eye(self.heads).repeat(HEAD_WIDTH, axis=1))
 
         query = graph.linear(token, self.weights.linear(f"{name}.q_proj"))
         # The keys' bias moves all of a head's logits alike, so softmax drops it.
-        fold = Affine(key.weight.T / np.sqrt(_HEAD_WIDTH), np.zeros(self.width))
+        fold = Affine(key.weight.T / np.sqrt(HEAD_WIDTH), np.zeros(self.width))
         probes = graph.linear(graph.op("Mul", query, own_channels), fold)
         logits = graph.op("Gemm", probes, states, self.log_counts, transB=1)
         pooled = graph.op("MatMul", graph.op("Softmax", logits), states)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tongues.frontends.filters import triangular_filters
+from tongues.frontends.networks.writer import GraphWriter
 from tongues.frontends.whisper.checkpoints import FFT_SIZE
-from tongues.frontends.whisper.writer import GraphWriter
 from tongues.units import SAMPLE_RATE, Floats
 
 

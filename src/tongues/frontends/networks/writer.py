@@ -13,6 +13,8 @@ from tongues.units import Floats
 WEIGHTS_FILE = "weights.bin"
 _PAGE = 4096
 _GELU_MINIMUM = -0.17
+HEAD_WIDTH = 64
+_HEADS_AT_ONCE = 4
 
 Spread = Literal["unit", "gelu", "any"]
 """What is known of a layer's input: near-normal with unit variance, a GELU's output, or nothing."""
@@ -39,7 +41,7 @@ class GraphWriter:
         self._weights = weights
         self._int8 = int8
         self._names = (f"v{number}" for number in count())
-        self._graph = helper.make_graph([], "whisper", [], [])
+        self._graph = helper.make_graph([], "network", [], [])
 
     def input(self, name: str, dtype: type, shape: list[int | str]) -> str:
         element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
@@ -76,6 +78,34 @@ class GraphWriter:
 
     def gelu(self, value: str) -> str:
         return self.op("com.microsoft.Gelu", value)
+
+    def layer_norm(self, rows: str, gain: Floats, shift: Floats) -> str:
+        constants = map(self.constant, (gain, shift))
+        return self.op("LayerNormalization", rows, *constants, epsilon=1e-5)
+
+    def side_by_side(self, rows: str, width: int, stride: int) -> str:
+        """Each run of `width` rows as one row, so that a convolution becomes a linear layer."""
+        shifted = [
+            self.op(
+                "Slice", rows, *map(self.indices, (first, first + 1 - width or 2**31, 0, stride))
+            )
+            for first in range(width)
+        ]
+        return self.op("Concat", *shifted, axis=1)
+
+    def attention(self, *parts: str, heads: int, mask: str = "") -> str:
+        """Over queries, keys and values. A few heads at a time, since each holds a large matrix."""
+        batch_axis = self.indices(0)
+        batched = [self.op("Unsqueeze", part, batch_axis) for part in parts]
+        groups = []
+        for first in range(0, heads, _HEADS_AT_ONCE):
+            count = min(_HEADS_AT_ONCE, heads - first)
+            channels = [
+                self.indices(n) for n in (first * HEAD_WIDTH, (first + count) * HEAD_WIDTH, 2)
+            ]
+            own = [self.op("Slice", part, *channels) for part in batched]
+            groups.append(self.op("Attention", *own, mask, q_num_heads=count, kv_num_heads=count))
+        return self.op("Squeeze", self.op("Concat", *groups, axis=2), batch_axis)
 
     def float_linear(self, rows: str, layer: Affine) -> str:
         return self.op("Gemm", rows, self.constant(layer.weight), self.constant(layer.bias))

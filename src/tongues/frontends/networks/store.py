@@ -1,17 +1,19 @@
-"""The cache of built Whisper graphs."""
+"""The cache of built graphs."""
 
 import hashlib
 import logging
 import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from tongues.errors import ModelError
+from tongues.execution.cores import allowed_cores
 from tongues.files import cache_folder
-from tongues.frontends.whisper.checkpoints import Checkpoint
-from tongues.frontends.whisper.saturation import int8_saturates, write_probe
+from tongues.frontends.networks.network import Network
+from tongues.frontends.networks.saturation import int8_saturates, write_probe
 from tongues.runtime import Session, open_session
 
 # Raise it whenever the graph changes, so that no old build is reused.
@@ -21,15 +23,18 @@ _HUB_FILE = "model.safetensors"
 
 log = logging.getLogger("tongues")
 
+_sessions: dict[tuple[Path, int], Session] = {}
+_opening = threading.Lock()
+
 
 @dataclass(frozen=True)
 class StoredGraph:
-    checkpoint: Checkpoint
+    network: Network
     precision: str = "int8"
 
     @property
     def folder(self) -> Path:
-        name = f"whisper-{self.checkpoint.name}-{self.precision}-v{GRAPH_VERSION}"
+        name = f"{self.network.name}-{self.precision}-v{GRAPH_VERSION}"
         return cache_folder() / "models" / name
 
     @property
@@ -49,6 +54,15 @@ class StoredGraph:
                     self._build(weights_folder)
         return self.path
 
+    def session(self) -> Session:
+        """The one that all threads with as many cores share."""
+        _, threads = key = self.path, allowed_cores()
+        if key not in _sessions:
+            with _opening:
+                if key not in _sessions:
+                    _sessions[key] = self.open(threads)
+        return _sessions[key]
+
     def open(self, threads: int) -> Session:
         try:
             saturates = int8_saturates(self.folder)
@@ -56,7 +70,7 @@ class StoredGraph:
         except Exception as error:  # ONNX Runtime's errors share no other base.
             raise ModelError(
                 f"{self.folder}: the cached graph is missing or damaged. To have it built again, "
-                f"run: tongues models remove whisper-{self.checkpoint.name}"
+                f"run: tongues models remove {self.network.name}"
             ) from error
 
     def remove(self) -> None:
@@ -86,46 +100,45 @@ class StoredGraph:
             ) from error
 
     def _build(self, weights_folder: Path | None) -> None:
-        from tongues.frontends.whisper.graph import write_graph
+        from tongues.frontends.networks.writer import WEIGHTS_FILE, GraphWriter
 
         draft = self._workshop / "graph"
         draft.mkdir(parents=True, exist_ok=True)
         weights = self._find(weights_folder) if weights_folder else self._download()
-        log.warning(
-            "Building whisper-%s in %s. This is done once.", self.checkpoint.name, self.folder
-        )
-        write_graph(self.checkpoint, weights, draft / _GRAPH_FILE, int8=self.precision == "int8")
+        log.warning("Building %s in %s. This is done once.", self.network.name, self.folder)
+        with (draft / WEIGHTS_FILE).open("wb") as file:
+            graph = GraphWriter(file, int8=self.precision == "int8")
+            self.network.write(graph, weights)
+        (draft / _GRAPH_FILE).write_bytes(graph.model().SerializeToString())
         write_probe(draft)
         shutil.rmtree(self.folder, ignore_errors=True)
         draft.rename(self.folder)
         shutil.rmtree(self._workshop)
 
     def _is_pinned(self, weights: Path) -> bool:
-        if weights.stat().st_size != self.checkpoint.download_bytes:
+        if weights.stat().st_size != self.network.download_bytes:
             return False
         with weights.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == self.checkpoint.sha256
+            return hashlib.file_digest(file, "sha256").hexdigest() == self.network.sha256
 
     def _find(self, folder: Path) -> Path:
         for weights in sorted(folder.rglob("*.safetensors")):
             if self._is_pinned(weights):
                 return weights
         raise ModelError(
-            f"{folder}: no file in it is the {_HUB_FILE} of {self.checkpoint.repository} "
-            f"at revision {self.checkpoint.revision}"
+            f"{folder}: no file in it is the {_HUB_FILE} of {self.network.repository} "
+            f"at revision {self.network.revision}"
         )
 
     def _download(self) -> Path:
         import huggingface_hub as hub
 
-        repository, revision = self.checkpoint.repository, self.checkpoint.revision
+        repository, revision = self.network.repository, self.network.revision
         shared_copy = hub.try_to_load_from_cache(repository, _HUB_FILE, revision=revision)
         if isinstance(shared_copy, str) and self._is_pinned(Path(shared_copy)):
             return Path(shared_copy)
 
-        log.warning(
-            "Downloading %s (%d MB).", repository, round(self.checkpoint.download_bytes / 1e6)
-        )
+        log.warning("Downloading %s (%d MB).", repository, round(self.network.download_bytes / 1e6))
         try:
             weights = Path(
                 hub.hf_hub_download(

@@ -1,0 +1,75 @@
+"""The transcribers beside their bare recognisers, the n-grams' cost, and phones beside Whisper."""
+
+import numpy as np
+import torch
+from common import announce_machine, arguments, timed
+from transformers import Wav2Vec2ForCTC
+
+import tongues
+from tongues.backends.ngrams import NGrams, joined
+from tongues.corpus.take import Take
+from tongues.execution.cores import allowed_cores, limited_to, map_on_cores
+from tongues.frontends.transcribers import sphinx, wav2vec2
+from tongues.frontends.transcribers.frontend import RecogniserFrontEnd
+from tongues.frontends.transcribers.transcript import Transcript
+from tongues.frontends.whisper.frontend import WhisperFrontEnd
+from tongues.systems.scribe import Scribe
+from tongues.units import duration
+
+speech = arguments(__doc__).parse_args().speech
+announce_machine()
+clips = tongues.read_corpus(speech / "commonvoice/train.csv")[::36]
+windows = [window.samples for clip in clips for window in Take((clip,)).windows()]
+torch.set_num_threads(1)
+network = Wav2Vec2ForCTC.from_pretrained(wav2vec2.STORED.network.repository)
+
+
+def bare_sphinx(unit):
+    return lambda samples: sphinx.recognise(
+        (unit, (samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
+    )
+
+
+@torch.inference_mode()
+def bare_wav2vec2(samples):
+    return network(torch.tensor((samples - samples.mean()) / samples.std())[None]).logits.argmax(-1)
+
+
+def on_every_core(front_end, chosen):
+    """The features, and the seconds of speech that a core gets through in a second."""
+    front_end.prepare()
+    list(map_on_cores(front_end.extract, chosen[:4]))
+    features, taken = timed(lambda: list(map_on_cores(front_end.extract, chosen)))
+    return features, sum(map(duration, chosen)) / taken / allowed_cores()
+
+
+BARE = {
+    "wav2vec2-letters": bare_wav2vec2,
+    "words": bare_sphinx("words"),
+    "phones": bare_sphinx("phones"),
+}
+for name, bare in BARE.items():
+    chosen = windows if name == "phones" else windows[::3]
+    bare(chosen[0])
+    with limited_to(1):
+        alone = sum(map(duration, chosen)) / timed(list, map(bare, chosen))[1]
+    features, ours = on_every_core(RecogniserFrontEnd(name), chosen)
+    print(f"{name}: {ours:.1f} times real time on each core; bare {alone:.1f}; {ours / alone:.2f}")
+
+
+def train_and_score():
+    transcripts = [Transcript.from_features(one).tokens for one in features]
+    sequences = list(map(Scribe("phones").knowing(transcripts).numbers, transcripts))
+    model = NGrams.fit(sequences, np.arange(len(sequences)) % 7, 7, order=3)
+    return [model.interpolated(joined([one])[0], 100).sum(axis=0) for one in sequences]
+
+
+share = timed(train_and_score)[1] / (sum(map(duration, windows)) / ours)
+print(f"trigrams, trained and scored clip by clip: {share:.2%} of the recogniser's time")
+print(f"whisper small: {on_every_core(WhisperFrontEnd(), windows)[1]:.1f} on each core")
+
+languages = "br,cv,kab,rw,sah,ca,eu,fy,cy,eo"
+for options in ({}, {"system": "fusion", "members": "whisper,prlm", "noise": []}):
+    corpus = speech / "commonvoice/train.csv"
+    held = tongues.train(corpus, languages=languages, small_corpus_noise=[], **options).held_out
+    print(f"{options.get('members', 'whisper')}: {held.correct} of {held.clips} held-out clips")

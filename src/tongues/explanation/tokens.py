@@ -1,0 +1,123 @@
+"""How a transcriber's tokens differ between languages, over a corpus."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.stats import entropy
+
+from tongues.backends.ngrams import BASE, START, Counts, joined
+from tongues.corpus.clip import Clip
+from tongues.corpus.take import Take
+from tongues.errors import CorpusError, UsageError
+from tongues.execution.cache import FeatureCache
+from tongues.execution.cores import gathered
+from tongues.explanation.phonetics import articulation
+from tongues.files import PathLike
+from tongues.systems.base import System
+from tongues.units import Floats
+
+ENTROPY_BANDS = ("1 to 0.1", "0.1 to 0.01", "0.01 to 0.001", "under 0.001")
+_DISTINCTIVE = 8
+_MOST_MAPPED = 40
+
+
+@dataclass(frozen=True, eq=False)
+class TokenReport:
+    transcriber: str
+    clips: int
+    tokens: int
+    entropies: dict[str, float]
+    """Of each token over the languages, in bits, the lowest first. 0: one language alone has it."""
+    pair_entropies: dict[str, dict[str, float]]
+    """For each pair of languages, the share of its different tokens in each band of entropy."""
+    distinctive: dict[str, list[str]]
+    distinctive_pairs: dict[str, list[str]]
+    articulation: dict[str, dict[str, dict[str, int]]]
+    """For phones: each language's counts by kind, and its consonants' by place and by manner."""
+    common: list[str] = field(repr=False)
+    unigrams: Floats = field(repr=False)
+    """`(languages, common)` shares."""
+    bigrams: Floats = field(repr=False)
+    """`(languages, first, second)`: the chance of the second after the first."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {one.name: getattr(self, one.name) for one in fields(self) if one.repr}
+
+    def draw(self, path: PathLike) -> None:
+        """Write a picture, in the format of the path's extension."""
+        from tongues.explanation.token_pictures import draw_tokens
+
+        draw_tokens(self, Path(path))
+
+
+def token_report(
+    system: System, clips: Sequence[Clip], labels: Sequence[str], transcriber: str | None
+) -> TokenReport:
+    name = transcriber or system.transcribers[0]
+    if name not in system.transcribers:
+        known = ", ".join(system.transcribers) or "none"
+        raise UsageError(f"this model has no transcriber {name!r}. It has: {known}")
+    cache = FeatureCache()
+
+    def written(clip: Clip) -> list[str]:
+        excerpts = system.front_end.excerpts(Take((clip,)), cache)
+        return [token for e in excerpts for token in system.transcripts(e.features)[name].tokens]
+
+    transcripts = gathered(written, clips, "Transcribing")
+    names = ["", *sorted({token for one in transcripts for token in one})]
+    languages, numbers = sorted(set(labels)), {token: n for n, token in enumerate(names)}
+    if len(names) < 3 or len(languages) < 2:
+        raise CorpusError("tokens are compared between languages: give speech in two or more")
+    grams, owners = joined([np.array([numbers[t] for t in one], int) for one in transcripts])
+    spoken = np.searchsorted(languages, labels)[owners]
+    inside = grams[1] // BASE != START
+    single = Counts.of(grams[0], spoken, len(languages))
+    double = Counts.of(grams[1][inside], spoken[inside], len(languages))
+    shares = single.counts / single.counts.sum(axis=0).clip(1)
+    entropies = entropy(shares, base=2, axis=1)
+    common = np.sort(single.grams[np.argsort(-single.counts.sum(axis=1))[:_MOST_MAPPED]])
+    followed = double[(common[:, None] * BASE + common).ravel()].T.reshape(
+        -1, len(common), len(common)
+    )
+
+    def distinctive(table: Counts) -> dict[str, list[str]]:
+        ranked = np.argsort(-table.distinctiveness(), axis=0, kind="stable")[:_DISTINCTIVE]
+        return {
+            language: [
+                f"{names[gram // BASE]} {names[gram % BASE]}".strip()
+                for gram in table.grams[rows[table.counts[rows, column] > 0]]
+            ]
+            for column, (language, rows) in enumerate(zip(languages, ranked.T, strict=True))
+        }
+
+    return TokenReport(
+        transcriber=name,
+        clips=len(clips),
+        tokens=len(owners),
+        entropies={names[n + 1]: round(float(entropies[n]), 4) for n in np.argsort(entropies)},
+        pair_entropies={
+            f"{languages[a]}/{languages[b]}": _bands(shares[:, [a, b]])
+            for a, b in combinations(range(len(languages)), 2)
+        },
+        distinctive=distinctive(single),
+        distinctive_pairs=distinctive(double),
+        articulation={
+            language: articulation(dict(zip(names[1:], counts.astype(int).tolist(), strict=True)))
+            for language, counts in zip(languages, single.counts.T, strict=True)
+            if name == "phones"
+        },
+        common=[names[number] for number in common],
+        unigrams=shares[common - 1].T,
+        bigrams=followed / single[common].T[:, :, None].clip(1),
+    )
+
+
+def _bands(shares: Floats) -> dict[str, float]:
+    entropies = entropy(shares[shares.any(axis=1)], base=2, axis=1)
+    bands = np.digitize(entropies, [0.1, 0.01, 0.001])
+    counts = np.bincount(bands, minlength=len(ENTROPY_BANDS))
+    return dict(zip(ENTROPY_BANDS, (counts / (counts.sum() or 1)).round(4).tolist(), strict=True))

@@ -1,0 +1,52 @@
+"""Several front ends as one. Each runs once, and is cached on its own."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from tongues.corpus.take import Take
+from tongues.execution.cache import FeatureCache
+from tongues.frontends.base import FrontEnd
+from tongues.frontends.excerpts import Excerpt, Features
+from tongues.frontends.networks.store import StoredGraph
+from tongues.units import Samples
+
+
+@dataclass(frozen=True)
+class JointFrontEnd(FrontEnd):
+    name = "joint"
+
+    parts: tuple[FrontEnd, ...]
+
+    @classmethod
+    def of(cls, front_ends: Iterable[FrontEnd]) -> Self:
+        return cls(tuple(dict.fromkeys(part for one in front_ends for part in _parts(one))))
+
+    def extract(self, speech: Samples) -> Features:
+        return _joined(part.extract(speech) for part in self.parts)
+
+    def excerpts(self, take: Take, cache: FeatureCache) -> list[Excerpt]:
+        windows = zip(*(part.excerpts(take, cache) for part in self.parts), strict=True)
+        return [Excerpt(_joined(e.features for e in views), views[0].seconds) for views in windows]
+
+    def graphs(self) -> list[StoredGraph]:
+        return [graph for part in self.parts for graph in part.graphs()]
+
+    def prepare(self) -> None:
+        for part in self.parts:
+            part.prepare()
+
+    def share(self, features: Features, front_end: FrontEnd) -> Features:
+        """What `front_end`, one of those that were joined, would have given."""
+        if isinstance(front_end, JointFrontEnd):
+            return _joined(self.share(features, part) for part in front_end.parts)
+        prefix = f"{self.parts.index(front_end)}/"
+        return {k.removeprefix(prefix): v for k, v in features.items() if k.startswith(prefix)}
+
+
+def _parts(front_end: FrontEnd) -> Iterator[FrontEnd]:
+    yield from front_end.parts if isinstance(front_end, JointFrontEnd) else [front_end]
+
+
+def _joined(views: Iterable[Features]) -> Features:
+    return {f"{n}/{name}": array for n, view in enumerate(views) for name, array in view.items()}

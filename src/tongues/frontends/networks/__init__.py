@@ -1,0 +1,1 @@
+"""Building int8 ONNX graphs from published weights, and keeping them."""

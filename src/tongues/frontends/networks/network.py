@@ -1,0 +1,26 @@
+"""What every published network is."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tongues.frontends.networks.writer import GraphWriter
+
+
+@dataclass(frozen=True)
+class Network(ABC):
+    """Pinned, since models are fitted to these exact weights."""
+
+    repository: str
+    revision: str
+    sha256: str
+    download_bytes: int
+
+    @property
+    def name(self) -> str:
+        return self.repository.partition("/")[2]
+
+    @abstractmethod
+    def write(self, graph: "GraphWriter", weights: Path) -> None: ...

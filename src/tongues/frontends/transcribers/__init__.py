@@ -1,0 +1,1 @@
+"""Speech to timed tokens, by recognisers that know nothing of the language spoken."""

@@ -1,0 +1,42 @@
+"""Timed tokens, and their form as features."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tongues.frontends.excerpts import Features
+from tongues.units import Floats, Seconds
+
+
+class Token(NamedTuple):
+    text: str
+    start: Seconds
+    end: Seconds
+
+
+@dataclass(frozen=True, eq=False)
+class Transcript:
+    tokens: list[str]
+    times: Floats
+    """`(tokens, 2)`: when each starts and ends in its window."""
+
+    @classmethod
+    def of(cls, tokens: Iterable[tuple[str, Seconds, Seconds]]) -> Self:
+        kept = [(text, times) for written, *times in tokens if (text := "_".join(written.split()))]
+        return cls([text for text, _ in kept], np.reshape([times for _, times in kept], (-1, 2)))
+
+    @classmethod
+    def evenly(cls, tokens: list[str], seconds: Seconds) -> Self:
+        """For tokens whose times are unknown."""
+        edges = np.linspace(0, seconds, len(tokens) + 1).tolist()
+        return cls.of(zip(tokens, edges, edges[1:], strict=False))
+
+    @classmethod
+    def from_features(cls, features: Features) -> Self:
+        return cls(features["text"].tobytes().decode().split(), features["times"])
+
+    def features(self) -> Features:
+        text = np.frombuffer(" ".join(self.tokens).encode(errors="replace"), np.uint8)
+        return {"text": text, "times": self.times.astype(np.float32)}

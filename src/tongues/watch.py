@@ -1,0 +1,49 @@
+"""Whether a task is inside a decoder, and since when, so that a hang can be told from long work."""
+
+import math
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Abandoned(BaseException):
+    pass
+
+
+@dataclass
+class Watch:
+    entered: float = math.inf
+    """On the monotonic clock."""
+    is_unwanted: bool = False
+    """Set when nobody awaits the result any more. The task then stops at its next decoding."""
+
+
+current: ContextVar[Watch | None] = ContextVar("watch", default=None)
+
+
+@contextmanager
+def watched() -> Iterator[None]:
+    watch = current.get() or Watch()
+    if watch.is_unwanted:
+        raise Abandoned
+    watch.entered = time.monotonic()
+    try:
+        yield
+    finally:
+        watch.entered = math.inf
+
+
+def each_watched(items: Iterable[T]) -> Iterator[T]:
+    remaining = iter(items)
+    while True:
+        with watched():
+            try:
+                item = next(remaining)
+            except StopIteration:
+                return
+        yield item
