@@ -23,6 +23,11 @@ KINDS = {"other corpus": 0.55, "other speakers": 0.35, "same speakers": 0.10}
 # Within a corpus the discriminant looks better than it is, so the join listens there even less.
 JOIN_KINDS = {"other corpus": 0.85, "other speakers": 0.12, "same speakers": 0.03}
 CORRECTION_PULL = 2e-4
+# A language known from one corpus's few voices loses to a neighbour that has many. The folds ask
+# for 1.1, but overstate it, since they thin the true language more often than its rivals.
+THIN_ALLOWANCE = 0.7
+# Enough that a stage passes on what its two views dispute.
+WHISPER_SHARE = 0.08
 REFUSED = 0.003
 # A stage keeps as much speech as it can while the cascade loses no more accuracy than this.
 AFFORDABLE_LOSS = 0.0025
@@ -69,7 +74,9 @@ def add_stage(
         )
     labels, seconds = examples.labels[rows], examples.seconds[rows]
     weights, label_priors = _weights(JOIN_KINDS, trials, labels, seconds, len(classes))
-    join = Join.fit(views, labels, weights, pull=1e-3, log_priors=label_priors)
+    join = Join.fit(
+        views, labels, weights, pull=1e-3, log_priors=label_priors, whisper_share=WHISPER_SHARE
+    )
     weights, label_priors = _weights(KINDS, trials, labels, seconds, len(classes))
     scores = join(views)
 
@@ -110,7 +117,9 @@ def sureness(logs: np.ndarray) -> np.ndarray:
 def _fit(examples: Examples, options: WhisperOptions) -> WhisperSystem:
     system = WhisperSystem.fit(examples, options)
     views = Views.stacked([system.views(excerpt.features) for excerpt in examples])
-    return replace(system, corrections=_corrections(views, examples.labels))
+    is_thin = np.bincount(examples.labels, examples.unseen_speakers, len(examples.classes)) == 0
+    corrections = _corrections(views, examples.labels)
+    return replace(system, corrections=corrections, allowances=THIN_ALLOWANCE * is_thin)
 
 
 def _corrections(views: Views, labels: np.ndarray) -> np.ndarray:

@@ -46,6 +46,8 @@ class Join:
     discriminant_weight: float = 0.5
     whisper_weight: float = 0.6
     new_language_offset: float = 0.3
+    whisper_share: float = 0.0
+    """Whisper alone decides this share, so the discriminant is never sure against it."""
 
     def __call__(self, views: Views) -> Floats:
         both = views.known & views.fitted
@@ -55,7 +57,13 @@ class Join:
             whisper + views.corrections
         )
         share = log_sum(np.where(both, own, _NEVER))
-        known = share + log_normalised(np.where(both, joined, _NEVER))
+        joined = log_normalised(np.where(both, joined, _NEVER))
+        if self.whisper_share:
+            alone = log_normalised(np.where(both, whisper + views.corrections, _NEVER))
+            joined = np.logaddexp(
+                joined + np.log1p(-self.whisper_share), alone + np.log(self.whisper_share)
+            )
+        known = share + joined
         # A language with no clips keeps Whisper's odds against those that have some.
         unfitted = share + whisper - log_sum(np.where(both, whisper, _NEVER))
         return np.where(
@@ -71,14 +79,15 @@ class Join:
         *,
         pull: float,
         log_priors: Floats | float = 0.0,
+        whisper_share: float = 0.0,
     ) -> "Join":
         """On held-out views. `pull` keeps it near the defaults where they say little."""
 
         def join(parameters: Floats) -> Join:
             *positive, offset = parameters.tolist()
-            return Join(*[*np.exp(positive).tolist(), offset])
+            return Join(*[*np.exp(positive).tolist(), offset, whisper_share])
 
-        *positive, offset = astuple(cls())
+        *positive, offset, _ = astuple(cls())
         start = [*np.log(positive), offset]
         return join(
             minimise_log_loss(
