@@ -11,7 +11,7 @@ from peer import Peer, top
 import tongues
 from tongues.corpus.survey import survey
 from tongues.evaluation.metrics import calibration_error
-from tongues.execution.cores import allowed_cores
+from tongues.execution.allowance import allowed_cores
 
 FOUR = ["en", "es", "fr", "de"]
 HOLD_MUSIC = Path("/usr/share/asterisk/moh")

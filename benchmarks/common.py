@@ -16,7 +16,7 @@ from tongues import Clip, Identification, Model
 from tongues.corpus.take import Take
 from tongues.evaluation.metrics import accuracy_interval
 from tongues.evaluation.trials import run_trials
-from tongues.execution.cores import allowed_cores
+from tongues.execution.allowance import allowed_cores
 
 STORE = platformdirs.user_cache_path("tongues-benchmarks")
 TONGUES = [sys.executable, "-m", "tongues"]

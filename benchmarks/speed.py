@@ -7,7 +7,7 @@ from peer import Peer, top
 
 import tongues
 from tongues.corpus.survey import survey
-from tongues.execution.cores import allowed_cores
+from tongues.execution.allowance import allowed_cores
 
 # Each model takes turns with its peer, so that a change in the machine's load meets both.
 PARTS = 8

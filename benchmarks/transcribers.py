@@ -8,7 +8,8 @@ from transformers import Wav2Vec2ForCTC
 import tongues
 from tongues.backends.ngrams import NGrams, joined
 from tongues.corpus.take import Take
-from tongues.execution.cores import allowed_cores, limited_to, map_on_cores
+from tongues.execution.allowance import allowed_cores, limited_to
+from tongues.execution.cores import map_on_cores
 from tongues.frontends.transcribers import sphinx, wav2vec2
 from tongues.frontends.transcribers.frontend import RecogniserFrontEnd
 from tongues.frontends.transcribers.transcript import Transcript

@@ -12,9 +12,12 @@ from tongues.corpus.conditions import parse_condition
 from tongues.corpus.folds import assign_folds, speaker_groups
 from tongues.corpus.survey import survey
 from tongues.corpus.take import Take
+from tongues.frontends.whisper.frontend import WhisperFrontEnd
 from tongues.training.material import Material
 
 FOLDS = 4
+# The fastest at which each network's own log-loss on training clips is hardly worse.
+TEMPOS = {"base": 1.125, "small": 1.2}
 COPY_SECONDS = (1, 1.5, 2, 3, 5, 8)
 # A corpus of longer clips than this gives two copies of each.
 LONG_CLIP_SECONDS = 8
@@ -36,6 +39,10 @@ class Item:
     @property
     def is_whole(self) -> bool:
         return self.take.seconds is None
+
+
+def front_end_of(checkpoint: str) -> WhisperFrontEnd:
+    return WhisperFrontEnd(checkpoint, tempo=TEMPOS.get(checkpoint, 1.0))
 
 
 def plan_items(corpora: dict[str, list[Clip]], noise: Path) -> list[Item]:

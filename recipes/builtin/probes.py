@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
-from material import Item
+from material import Item, front_end_of
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
@@ -15,7 +15,6 @@ from tongues.corpus.take import Take
 from tongues.execution.cache import FeatureCache
 from tongues.execution.cores import map_on_cores
 from tongues.files import write_atomically
-from tongues.frontends.whisper.frontend import WhisperFrontEnd
 from tongues.systems.speech_probe import PROBED_LAYER, PROBES_FILE
 
 CUT_SECONDS = (0.7, 1, 2, 3, 5)
@@ -35,7 +34,7 @@ def write_probes(speech: dict[str, list[Item]], noise: Path) -> None:
     """`speech` gives each checkpoint's takes."""
     sounds, probes = other_sounds(noise), {}
     for checkpoint, items in speech.items():
-        front_end = WhisperFrontEnd(checkpoint)
+        front_end = front_end_of(checkpoint)
         front_end.prepare()
         extract = partial(front_end.excerpts, cache=FeatureCache())
         spoken = [

@@ -3,13 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from material import FOLDS, Item, as_material
+from material import FOLDS, Item, as_material, front_end_of
 from scipy.optimize import minimize
 
 from tongues.backends.joining import Join, Views
 from tongues.classes import Class
 from tongues.decide.calibration import Stage
-from tongues.frontends.whisper.frontend import WhisperFrontEnd
 from tongues.numerics import log_normalised
 from tongues.systems.examples import Examples
 from tongues.systems.whisper import WhisperOptions, WhisperSystem
@@ -66,7 +65,7 @@ def add_stage(
     classes: tuple[Class, ...],
     log_priors: np.ndarray,
 ) -> Fitted:
-    options = WhisperOptions(WhisperFrontEnd(checkpoint), None, SHRINKAGE, SPARE_DIMENSIONS)
+    options = WhisperOptions(front_end_of(checkpoint), None, SHRINKAGE, SPARE_DIMENSIONS)
     with extracted(as_material(items, classes), options.front_end) as (examples, takes):
         system = _fit(examples, options)
         trials, rows, views, backgrounds = _held_out(

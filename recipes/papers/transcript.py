@@ -15,9 +15,10 @@ from tongues.backends.classifiers import text_classifier
 from tongues.backends.recurrent import Recurrent
 from tongues.backends.second_level import SecondLevel
 from tongues.backends.token_counts import TokenCounts
+from tongues.corpus.survey import survey
 from tongues.corpus.take import Take
 from tongues.execution.cache import FeatureCache
-from tongues.execution.cores import gathered
+from tongues.execution.executors import gathered
 from tongues.frontends.functionals import FunctionalsFrontEnd
 from tongues.systems.scribe import UNKNOWN, Scribe
 
@@ -114,12 +115,17 @@ def first_of_each(clips, most):
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--most-clips", type=int, default=10**6, help="of each language")
+    parser.add_argument("--least-seconds", type=float, default=0, help="leave out shorter clips")
     parser.add_argument("--transcribers", nargs="+", default=TRANSCRIBERS, choices=TRANSCRIBERS)
     parser.add_argument(
         "--rnn", action="store_true", help="add the recurrent network, which is slow"
     )
     options = parser.parse_args()
     training, test = training_and_test(options, test_share=0.2)
+    extents = survey(training + test)
+    training, test = (
+        [c for c in own if extents[c].seconds >= options.least_seconds] for own in (training, test)
+    )
     training = first_of_each(training, round(0.8 * options.most_clips))
     test = first_of_each(test, round(0.2 * options.most_clips))
     clips, kinds = training + test, (*CLASSIFIERS, "rnn") if options.rnn else CLASSIFIERS

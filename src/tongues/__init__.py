@@ -6,18 +6,23 @@ from typing import TYPE_CHECKING, Any
 from tongues.errors import AudioError, CorpusError, ModelError, TonguesError, UsageError
 
 if TYPE_CHECKING:
+    from tongues.batch.archive import identify_archive, timeline_archive
+    from tongues.batch.verify import verify
     from tongues.corpus.augment import augment
     from tongues.corpus.clip import Clip
     from tongues.corpus.reading import read_corpus
-    from tongues.decide.results import Identification
+    from tongues.decide.results import Identification, Segment, Timeline, Update, Verification
+    from tongues.decide.stream import Stream
     from tongues.evaluation.evaluate import evaluate
     from tongues.evaluation.results import Evaluation
     from tongues.explanation.recording import explain
     from tongues.explanation.sounds import explain_corpus
+    from tongues.exports.saving import save_timeline
+    from tongues.exports.splitting import split_audio
     from tongues.frontends.transcribers.frontend import add_transcriber
     from tongues.models.builtin import load
     from tongues.models.model import Model
-    from tongues.models.shortcuts import identify, identify_all
+    from tongues.models.shortcuts import identify, identify_all, timeline
     from tongues.training.train import train
 
 __version__ = "0.1.0"
@@ -29,8 +34,13 @@ __all__ = [
     "Identification",
     "Model",
     "ModelError",
+    "Segment",
+    "Stream",
+    "Timeline",
     "TonguesError",
+    "Update",
     "UsageError",
+    "Verification",
     "add_transcriber",
     "augment",
     "evaluate",
@@ -38,9 +48,15 @@ __all__ = [
     "explain_corpus",
     "identify",
     "identify_all",
+    "identify_archive",
     "load",
     "read_corpus",
+    "save_timeline",
+    "split_audio",
+    "timeline",
+    "timeline_archive",
     "train",
+    "verify",
 ]
 
 # Imported at first use, so that `tongues --help` loads nothing heavy.
@@ -49,6 +65,11 @@ _HOMES = {
     "Evaluation": "evaluation.results",
     "Identification": "decide.results",
     "Model": "models.model",
+    "Segment": "decide.results",
+    "Stream": "decide.stream",
+    "Timeline": "decide.results",
+    "Update": "decide.results",
+    "Verification": "decide.results",
     "add_transcriber": "frontends.transcribers.frontend",
     "augment": "corpus.augment",
     "evaluate": "evaluation.evaluate",
@@ -56,9 +77,15 @@ _HOMES = {
     "explain_corpus": "explanation.sounds",
     "identify": "models.shortcuts",
     "identify_all": "models.shortcuts",
+    "identify_archive": "batch.archive",
     "load": "models.builtin",
     "read_corpus": "corpus.reading",
+    "save_timeline": "exports.saving",
+    "split_audio": "exports.splitting",
+    "timeline": "models.shortcuts",
+    "timeline_archive": "batch.archive",
     "train": "training.train",
+    "verify": "batch.verify",
 }
 
 if not TYPE_CHECKING:

@@ -37,3 +37,11 @@ class OutputError(TonguesError):
 
 class WorkerError(TonguesError):
     """An item crashed or hung the process that worked on it."""
+
+
+class ClusterError(TonguesError):
+    """A Dask cluster could not be reached, or was lost."""
+
+
+class TooLongError(TonguesError):
+    """A recording is longer than its reader allows."""

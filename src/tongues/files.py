@@ -1,7 +1,9 @@
 """Where `tongues` keeps its files, and how it writes them."""
 
 import os
+import re
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +20,11 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TONGUES_CACHE") or platformdirs.user_cache_dir("tongues"))
 
 
+def plain_name(text: str) -> str:
+    """A user's word as part of a file's name."""
+    return re.sub(r"[^\w+-]+|^[-+]", "_", text)[:50]
+
+
 @contextmanager
 def atomic_file(path: PathLike) -> Iterator[BinaryIO]:
     """A file that appears at `path` whole when the block ends, or not at all."""
@@ -28,6 +35,8 @@ def atomic_file(path: PathLike) -> Iterator[BinaryIO]:
         try:
             with draft.open("xb") as file:
                 yield file
+            if target.is_file():
+                shutil.copymode(target, draft)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

@@ -45,6 +45,14 @@ def language_name(tag: str) -> str:
     return _NAMES.get(tag) or langcodes.Language.get(tag, normalize=False).display_name("en")
 
 
+def own_name(tag: str) -> str | None:
+    """As its speakers write it, where that is on record."""
+    import langcodes
+
+    name = langcodes.Language.get(tag, normalize=False).autonym()
+    return None if name.startswith("Unknown language") else name
+
+
 def _code_named(name: str) -> str | None:
     """Whole names only: `langcodes.find` would take "Arabic, Gulf" and "Arabic, Levant" for one."""
     from langcodes import Language

@@ -52,6 +52,7 @@ def test_tokens_are_counted_within_each_sequence():
 
 
 def test_the_recurrent_network_learns_an_order_that_counts_cannot_see():
+    pytest.importorskip("torch")
     random = np.random.default_rng(0)
     labels = np.arange(120) % 2
     sequences = [

@@ -3,7 +3,8 @@ import itertools
 import pytest
 
 from tongues import UsageError
-from tongues.execution.cores import TASKS_AHEAD_PER_CORE, allowed_cores, limited_to, map_on_cores
+from tongues.execution.allowance import allowed_cores, limited_to
+from tongues.execution.cores import TASKS_AHEAD_PER_CORE, map_on_cores
 
 
 def test_results_keep_their_order_and_input_is_taken_lazily():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sounds import DATA, EXAMPLES, decoded, prompts, speech
 
-from tongues.execution.cores import limited_to
+from tongues.execution.allowance import limited_to
 from tongues.frontends.whisper.frontend import WhisperFrontEnd, graph_inputs
 from tongues.numerics import log_normalised
 from tongues.runtime import open_session

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tongues.audio.speech import Voice, listen
+from tongues.numerics import best_path
 from tongues.units import Samples
 
 # Correlations: above the first, channels carry one sound; above the second, nothing else.
@@ -12,6 +13,8 @@ _IDENTICAL = 0.95
 _NEGLIGIBLE = 1e-5
 # One channel replaces a mix only if its speech is this much clearer.
 _CLEARER = 1.1
+# Following another voice must gain so many frames of speech.
+_CHANGE_OF_VOICE = 4.0
 
 
 def voices(block: Samples) -> list[Voice]:
@@ -38,6 +41,17 @@ def voices(block: Samples) -> list[Voice]:
         found.append(mix)
         waiting = [channel for channel in waiting if channel not in members]
     return found
+
+
+def dominant_voice(block: Samples) -> Voice:
+    """At each moment, the one of the block's voices that is most clearly speaking."""
+    found = voices(block) or [listen(block[0])]
+    if len(found) == 1:
+        return found[0]
+    chances = np.array([voice.probabilities for voice in found])
+    chosen, every = best_path(chances.T, _CHANGE_OF_VOICE), np.arange(chances.shape[1])
+    frames = np.array([voice.frames() for voice in found])[chosen, every]
+    return Voice(frames.reshape(-1), chances[chosen, every])
 
 
 def mono(block: Samples) -> Samples:

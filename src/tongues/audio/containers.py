@@ -3,12 +3,13 @@
 import os
 import struct
 from pathlib import PurePath
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
 
 from tongues.errors import AudioError
+from tongues.watch import watched
 
 # Formats that hold their own audio. Playlists and concat lists, which name other files, are not.
 _FORMATS = """
@@ -16,6 +17,8 @@ _FORMATS = """
     ilbc ircam loas matroska mov mp3 mpc mpc8 mpeg mpegts mulaw mxf nistsphere nut ogg rm s16le shn
     sln tak truehd tta voc w64 wav wtv wv
 """
+_CONFINED = {"protocol_whitelist": "none", "format_whitelist": ",".join(_FORMATS.split())}
+
 # Headerless telephone audio: the extension by which FFmpeg knows it, and its sample rate.
 _HEADERLESS = {
     **dict.fromkeys((".ul", ".ulaw", ".mulaw", ".pcmu"), (".ul", 8000)),
@@ -50,10 +53,11 @@ class _Cursor:
         return self._position
 
 
+@watched()
 def open_container(file: BinaryIO, name: str) -> InputContainer:
     if file.seek(0, os.SEEK_END) == 0:
         raise AudioError("it is empty")
-    options = {"protocol_whitelist": "none", "format_whitelist": ",".join(_FORMATS.split())}
+    options = dict(_CONFINED)
     extension = PurePath(name).suffix.lower()
     if extension in _HEADERLESS:
         extension, rate = _HEADERLESS[extension]
@@ -65,6 +69,18 @@ def open_container(file: BinaryIO, name: str) -> InputContainer:
         return av.open(cursor, "r", container_options=options, metadata_errors="replace")
     except av.FFmpegError as error:
         raise AudioError("it is not audio or video in a known format, or is damaged") from error
+
+
+def open_live_container(pipe: Any) -> InputContainer:
+    """Without the reading ahead that would delay the first answer."""
+    options = _CONFINED | {"probesize": "4096", "analyzeduration": "1", "ignore_length": "1"}
+    try:
+        opened: InputContainer = av.open(
+            pipe, "r", container_options=options, metadata_errors="replace"
+        )
+        return opened
+    except av.FFmpegError as error:
+        raise AudioError("it is in no known container. For raw samples, give --rate") from error
 
 
 def _wav_runs_past_its_header(file: BinaryIO) -> bool:

@@ -1,8 +1,8 @@
 """The audio tracks of a media file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain, dropwhile, takewhile
+from itertools import chain, dropwhile, groupby, takewhile
 from typing import Any, BinaryIO, TypeAlias
 
 import av
@@ -14,6 +14,7 @@ from tongues.audio.resample import resampled
 from tongues.audio.track import Track, check_shape
 from tongues.errors import AudioError
 from tongues.units import SAMPLE_RATE, Samples, Seconds
+from tongues.watch import each_watched, watched
 
 _Packet: TypeAlias = "av.Packet[Any]"
 
@@ -21,6 +22,8 @@ MAX_TRACKS = 128
 # Codecs need a few frames to settle after a seek.
 _RUN_UP: Seconds = 0.25
 _DURATION_TOLERANCE: Seconds = 2.0
+_LEAST_GAP: Seconds = 0.1
+_MOST_GAPS: Seconds = 4 * 3600
 
 
 @contextmanager
@@ -76,16 +79,44 @@ class MediaTrack(Track):
         self.stated_duration = (stream.duration or 0) * time_base or (
             (demuxer.container.duration or 0) / av.time_base
         )
+        self._film_start = (demuxer.container.start_time or 0) / av.time_base
         self._damaged = False
 
     def chunks(self) -> Iterator[Samples]:
+        return self._checked(
+            resampled(self._frames(self._demuxer.packets(self._index)), self.channels)
+        )
+
+    def _timed_chunks(self) -> Iterator[Samples]:
+        return self._checked(self._with_gaps(self._frames(self._demuxer.packets(self._index))))
+
+    def _with_gaps(self, frames: Iterable[av.AudioFrame]) -> Iterator[Samples]:
+        """A film's sound may start late, and a broadcast's drop out."""
+        clock, gaps, filled = self._film_start - self._origin, 0.0, 0
+
+        def gaps_before(frame: av.AudioFrame) -> Seconds:
+            nonlocal clock, gaps
+            gap = 0 if frame.pts is None else self._time_of(frame) - clock
+            if _LEAST_GAP < gap < _MOST_GAPS - gaps and clock + gap < self.stated_duration:
+                clock, gaps = clock + gap, gaps + gap
+            clock += frame.samples / (frame.sample_rate or SAMPLE_RATE)
+            return gaps
+
+        for seconds, run in groupby(frames, gaps_before):
+            while missing := min(round(seconds * SAMPLE_RATE) - filled, 2**16):
+                filled += missing
+                yield np.zeros((self.channels, missing), np.float32)
+            yield from resampled(run, self.channels)
+
+    def _checked(self, chunks: Iterable[Samples]) -> Iterator[Samples]:
         heard = False
-        for chunk in resampled(self._frames(self._demuxer.packets(self._index)), self.channels):
+        for chunk in each_watched(chunks):
             heard = True
             yield chunk
         if self._damaged and not heard:
             raise AudioError("its audio is damaged, and none of it could be decoded")
 
+    @watched()
     def seekable_duration(self) -> Seconds | None:
         """Headers lie, so the stated duration counts only if the packets end there too."""
         end = self.stated_duration
@@ -94,6 +125,7 @@ class MediaTrack(Track):
         ends_there = times and abs(times[-1] - end) < _DURATION_TOLERANCE
         return end if ends_there and times == sorted(times) else None
 
+    @watched()
     def read(self, start: Seconds, end: Seconds) -> Samples:
         packets = self._timed_packets(start - _RUN_UP)
         packets = dropwhile(lambda packet: self._end_of(packet) < start - _RUN_UP, packets)
@@ -121,9 +153,20 @@ class MediaTrack(Track):
             raise AudioError("its audio codec is not supported")
         check_shape(self.channels, self._decoder.sample_rate or SAMPLE_RATE)
         self._decoder.flush_buffers()
-        for packet in packets:
-            try:
-                yield from self._decoder.decode(packet)
-            except av.FFmpegError:
-                # One bad packet, such as a tag between joined MP3s, must not cost the rest.
-                self._damaged = True
+        yield from decoded_frames(self._decoder, packets, self._note_damage)
+
+    def _note_damage(self) -> None:
+        self._damaged = True
+
+
+def decoded_frames(
+    decoder: av.AudioCodecContext,
+    packets: Iterable[_Packet],
+    on_damage: Callable[[], None] = lambda: None,
+) -> Iterator[av.AudioFrame]:
+    for packet in packets:
+        try:
+            yield from decoder.decode(packet)
+        except av.FFmpegError:
+            # One bad packet, such as a tag between joined MP3s, must not cost the rest.
+            on_damage()

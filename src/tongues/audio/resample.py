@@ -14,16 +14,24 @@ _BATCH_SAMPLES = 65_536
 
 
 def resampled(
-    frames: Iterable[av.AudioFrame], channels: int, *, rate: int = SAMPLE_RATE
+    frames: Iterable[av.AudioFrame],
+    channels: int,
+    *,
+    rate: int = SAMPLE_RATE,
+    batch_samples: int = _BATCH_SAMPLES,
 ) -> Iterator[Samples]:
     """Chunks of `(channels, time)`. Rate and layout may change midway, as in joined files."""
     for _, run in groupby(frames, lambda f: (f.sample_rate, f.format.name, f.layout.name)):
         # Packed, since PyAV cannot hand over more than eight planes.
         resampler = av.AudioResampler(format="flt", rate=rate, threads=1)
-        for batch in _batched(run):
+        for batch in _batched(run, batch_samples):
             for frame in resampler.resample(batch):
-                samples = np.asarray(frame.to_ndarray(), np.float32).reshape(frame.samples, -1).T
-                yield _with_channels(check_finite(samples), channels)
+                yield _with_channels(check_finite(samples_of(frame)), channels)
+
+
+def samples_of(frame: av.AudioFrame) -> Samples:
+    """`(channels, time)` of a packed frame."""
+    return np.asarray(frame.to_ndarray(), np.float32).reshape(frame.samples, -1).T
 
 
 def frame_of(samples: Samples, rate: int) -> av.AudioFrame:
@@ -41,7 +49,7 @@ def change_rate(samples: Samples, rate: int, new_rate: int) -> Samples:
     return np.concatenate([samples[:0], *(chunk[0] for chunk in chunks)])
 
 
-def _batched(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame | None]:
+def _batched(frames: Iterable[av.AudioFrame], size: int) -> Iterator[av.AudioFrame | None]:
     """Larger frames, and then the None that flushes a resampler."""
     queue = av.AudioFifo()
     for frame in frames:
@@ -49,7 +57,7 @@ def _batched(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame | None]:
         if not queue.samples:
             check_shape(frame.layout.nb_channels, frame.sample_rate)
         queue.write(frame)
-        if queue.samples >= _BATCH_SAMPLES:
+        if queue.samples >= size:
             yield queue.read()
     if queue.samples:
         yield queue.read()

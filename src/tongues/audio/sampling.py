@@ -30,14 +30,14 @@ def spread_windows(track: Track, channel: int | None = None) -> Iterator[Window]
 
 def windows_in_order(track: Track, channel: int | None = None) -> Iterator[Window]:
     for number, block in enumerate(track.blocks(BLOCK_SECONDS)):
-        yield from speech_windows(_chosen(block, channel), number * BLOCK_SECONDS)
+        yield from speech_windows(one_channel(block, channel), number * BLOCK_SECONDS)
 
 
 def _by_seeking(track: Track, channel: int | None, duration: Seconds) -> Iterator[Window]:
     count = round(duration / _PROBE_SECONDS)
     for number in spread_order(count):
         start, end = duration * number / count, duration * (number + 1) / count
-        yield from speech_windows(_chosen(track.read(start, end), channel), start)
+        yield from speech_windows(one_channel(track.read(start, end), channel), start)
 
 
 def _by_scanning(track: Track, channel: int | None) -> Iterator[Window]:
@@ -65,5 +65,6 @@ def spread_order(count: int) -> Iterator[int]:
         position = (position + _GOLDEN_STEP) % 1
 
 
-def _chosen(block: Samples, channel: int | None) -> Samples:
+def one_channel(block: Samples, channel: int | None) -> Samples:
+    """All of them, if `channel` is None."""
     return block if channel is None else block[channel : channel + 1]

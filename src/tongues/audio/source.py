@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, BinaryIO
 
 import av
@@ -17,6 +18,8 @@ from tongues.audio.media import media_tracks
 from tongues.audio.track import Track
 from tongues.errors import AudioError, UsageError
 from tongues.files import PathLike
+from tongues.locations import Url
+from tongues.watch import each_watched, watched
 
 Source = PathLike | bytes | bytearray | memoryview | BinaryIO | NDArray[Any]
 
@@ -63,10 +66,14 @@ def open_tracks(source: Source, sample_rate: float | None = None) -> Iterator[li
 def _seekable(source: Any) -> Iterator[BinaryIO]:
     with ExitStack() as stack:
         file: Any = source
-        if isinstance(source, str | os.PathLike):
+        if isinstance(source, Url):
+            with watched():
+                file = stack.enter_context(source.open("rb"))
+        elif isinstance(source, str | os.PathLike):
             if "\0" in os.fspath(source):
                 raise AudioError("its name holds a NUL character")
-            file = stack.enter_context(open(source, "rb"))
+            with watched():
+                file = stack.enter_context(open(source, "rb"))
         elif isinstance(source, bytes | bytearray | memoryview):
             file = io.BytesIO(source)
         elif isinstance(source, io.TextIOBase) or not hasattr(source, "read"):
@@ -77,7 +84,7 @@ def _seekable(source: Any) -> Iterator[BinaryIO]:
         if not (hasattr(file, "seekable") and file.seekable() and file.tell() == 0):
             # Many formats keep their index at the end, so a pipe has to be stored first.
             pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
-            while data := pipe.read(2**20):
+            for data in each_watched(iter(partial(pipe.read, 2**20), b"")):
                 file.write(data)
                 if file.tell() > MAX_PIPED_BYTES:
                     raise AudioError(f"piped input is limited to {MAX_PIPED_BYTES // 2**30} GiB")

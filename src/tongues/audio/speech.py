@@ -1,5 +1,6 @@
 """Finding speech in a block of audio, with Silero's detector."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 from tongues.runtime import Session, open_session
 from tongues.units import SAMPLE_RATE, Flags, Floats, Samples, Seconds
 
+DETECTOR_FILE = Path(__file__).with_name("silero_vad.onnx")
 FRAME_SAMPLES = 512
 FRAME_SECONDS: Seconds = FRAME_SAMPLES / SAMPLE_RATE
 _CONTEXT_SAMPLES = 64
@@ -23,6 +25,8 @@ _MARGIN_FRAMES = 6
 _TARGET_RMS = 0.1
 # At -120 dBFS nothing is left to amplify.
 _SILENT_RMS = 1e-6
+_LOUDNESS_HALF_LIFE: Seconds = 4.0
+_FIRST_STATE: Sequence[Floats] = [np.zeros((1, 1, 128), np.float32)] * 2
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,10 @@ class Voice:
 
     samples: Samples
     probabilities: Floats
+
+    def frames(self) -> Samples:
+        padded = np.pad(self.samples, (0, -len(self.samples) % FRAME_SAMPLES))
+        return padded.reshape(-1, FRAME_SAMPLES)
 
     def spoken(self) -> Flags:
         """Which frames are speech."""
@@ -47,10 +55,32 @@ def listen(samples: Samples) -> Voice:
     if not samples.any():
         return Voice(samples, np.zeros(count, np.float32))
     padded = np.pad(samples, (_CONTEXT_SAMPLES, count * FRAME_SAMPLES - len(samples)))
+    return Voice(samples, _detect(padded, _FIRST_STATE)[0])
+
+
+class LiveDetector:
+    """For audio that comes a few whole frames at a time. Its gain follows what it has heard."""
+
+    def __init__(self) -> None:
+        self._state = _FIRST_STATE
+        self._context = np.zeros(_CONTEXT_SAMPLES, np.float32)
+        self._loudness = 0.0
+
+    def probabilities(self, samples: Samples) -> Floats:
+        centred = samples - samples.mean(dtype=np.float64)
+        fading = 0.5 ** (len(samples) / SAMPLE_RATE / _LOUDNESS_HALF_LIFE)
+        self._loudness = max(float(centred.std()), fading * self._loudness, _SILENT_RMS)
+        scaled = (centred * (_TARGET_RMS / self._loudness)).astype(np.float32)
+        found, self._state = _detect(np.concatenate([self._context, scaled]), self._state)
+        self._context = scaled[-_CONTEXT_SAMPLES:]
+        return found
+
+
+def _detect(padded: Samples, state: Sequence[Floats]) -> tuple[Floats, Sequence[Floats]]:
     frames = np.lib.stride_tricks.sliding_window_view(padded, _CONTEXT_SAMPLES + FRAME_SAMPLES)
-    state = np.zeros((1, 1, 128), np.float32)
-    inputs = {"input": np.ascontiguousarray(frames[::FRAME_SAMPLES]), "h": state, "c": state}
-    return Voice(samples, _detector().run(["speech_probs"], inputs)[0].reshape(-1))
+    inputs = {"input": np.ascontiguousarray(frames[::FRAME_SAMPLES]), "h": state[0], "c": state[1]}
+    found, *after = _detector().run(["speech_probs", "hn", "cn"], inputs)
+    return found.reshape(-1), after
 
 
 def with_margins(spoken: Flags) -> Flags:
@@ -65,12 +95,14 @@ def levelled(samples: Samples) -> Samples:
     count = len(samples) // FRAME_SAMPLES
     if not count:
         return np.zeros_like(samples)
-    precise = samples.astype(np.float64)
-    precise -= precise.mean()
-    frames = precise[: count * FRAME_SAMPLES].reshape(count, -1)
-    powers = np.sort(np.einsum("ij,ij->i", frames, frames)) / FRAME_SAMPLES
+    # Halved first, so that no difference overflows.
+    centred = np.multiply(samples, 0.5, dtype=np.float32)
+    centred -= np.float32(centred.mean(dtype=np.float64))
+    frames = centred[: count * FRAME_SAMPLES].reshape(count, -1)
+    powers = np.sort(np.einsum("ij,ij->i", frames, frames, dtype=np.float64)) / FRAME_SAMPLES
     loud = np.sqrt(powers[-max(1, count // 5) :].mean())
-    return (precise * (_TARGET_RMS / loud if loud > _SILENT_RMS else 0)).astype(np.float32)
+    centred *= np.float32(_TARGET_RMS / loud if 2 * loud > _SILENT_RMS else 0)
+    return centred
 
 
 def runs(flags: Flags) -> list[list[int]]:
@@ -81,4 +113,4 @@ def runs(flags: Flags) -> list[list[int]]:
 
 @cache
 def _detector() -> Session:
-    return open_session(Path(__file__).with_name("silero_vad_16k_sequence.onnx"), threads=1)
+    return open_session(DETECTOR_FILE, threads=1)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tongues.errors import AudioError
+from tongues.errors import AudioError, TooLongError
 from tongues.units import SAMPLE_RATE, Samples, Seconds
 
 MAX_CHANNELS = 64
@@ -23,6 +23,9 @@ class Track(ABC):
     """What the header says, which may be wrong; 0 where it says nothing."""
     tag: str | None = None
     """The language that the container states."""
+    most_seconds: Seconds = math.inf
+    """Reading through more raises TooLongError."""
+    _read_duration: Seconds | None = None
 
     @abstractmethod
     def chunks(self) -> Iterator[Samples]:
@@ -39,16 +42,37 @@ class Track(ABC):
         self, seconds: Seconds, start: Seconds = 0, end: Seconds = math.inf
     ) -> Iterator[Samples]:
         """The audio in equal blocks. The last takes up to half a block more, to leave no stub."""
+        return self._in_blocks(self._chunks_between(start, end), seconds)
+
+    def timed_blocks(self, seconds: Seconds) -> Iterator[Samples]:
+        """As `blocks`, with silence wherever a player would have it, so that times are its own."""
+        return self._in_blocks(self._timed_chunks(), seconds)
+
+    def between(self, start: Seconds, end: Seconds | None) -> "Track":
+        return _Part(self, start, end or math.inf) if start or end else self
+
+    @property
+    def known_duration(self) -> Seconds:
+        """As it was found to be, once it has been read through."""
+        return self.stated_duration if self._read_duration is None else self._read_duration
+
+    def _timed_chunks(self) -> Iterator[Samples]:
+        return self.chunks()
+
+    def _in_blocks(self, chunks: Iterator[Samples], seconds: Seconds) -> Iterator[Samples]:
         size = round(seconds * SAMPLE_RATE)
         held: list[Samples] = []
-        length = 0
-        for chunk in self._chunks_between(start, end):
+        length = total = 0
+        for chunk in chunks:
             held.append(chunk)
-            length += chunk.shape[1]
+            length, total = length + chunk.shape[1], total + chunk.shape[1]
+            if total > self.most_seconds * SAMPLE_RATE:
+                raise TooLongError
             while length > size * 1.5:
                 joined = np.hstack(held)
                 yield joined[:, :size]
                 held, length = [joined[:, size:]], length - size
+        self._read_duration = total / SAMPLE_RATE
         if length:
             yield np.hstack(held)
 
@@ -64,6 +88,27 @@ class Track(ABC):
             yield chunk[:, max(0, round(start * SAMPLE_RATE) - position) : stop]
             if (position := position + chunk.shape[1]) >= end * SAMPLE_RATE:
                 return
+
+
+class _Part(Track):
+    def __init__(self, whole: Track, start: Seconds, end: Seconds) -> None:
+        self._whole, self._start, self._end = whole, start, end
+        self.channels, self.tag = whole.channels, whole.tag
+        self.stated_duration = max(0, min(whole.stated_duration, end) - start)
+
+    def chunks(self) -> Iterator[Samples]:
+        heard = 0
+        for chunk in self._whole._chunks_between(self._start, self._end):
+            heard += chunk.shape[1]
+            yield chunk
+        if self._start and not heard:
+            raise AudioError(f"a clip starts at {self._start:g} s, after the audio ends")
+
+    def seekable_duration(self) -> Seconds | None:
+        return self._whole.seekable_duration() and self.stated_duration
+
+    def read(self, start: Seconds, end: Seconds) -> Samples:
+        return self._whole.read(self._start + start, self._start + end)
 
 
 def check_shape(channels: int, sample_rate: float) -> None:

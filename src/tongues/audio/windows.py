@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tongues.audio.channels import voices
-from tongues.audio.speech import FRAME_SAMPLES, FRAME_SECONDS, Voice, levelled, with_margins
+from tongues.audio.speech import FRAME_SECONDS, Voice, levelled, with_margins
 from tongues.units import Floats, Samples, Seconds
 
 # Raise it whenever the same audio would give other windows, so that cached features are dropped.
@@ -52,8 +52,7 @@ def _cut(voice: Voice, start: Seconds) -> list[Window]:
         nearby = kept[earliest : earliest + 2 * _CUT_REACH]
         cuts.append(earliest + int(voice.probabilities[nearby].argmin()))
 
-    frames = np.pad(voice.samples, (0, -len(voice.samples) % FRAME_SAMPLES))
-    frames = frames.reshape(-1, FRAME_SAMPLES)
+    frames = voice.frames()
     return [
         Window(levelled(frames[part].reshape(-1)), start + part * FRAME_SECONDS)
         for part in np.split(kept, cuts)

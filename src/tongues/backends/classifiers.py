@@ -132,7 +132,9 @@ def _fit_logistic(points: Floats, labels: Integers) -> Arrays:
 def _fit_linear_svm(points: Floats, labels: Integers) -> Arrays:
     from sklearn.svm import LinearSVC
 
-    return _linear_arrays(LinearSVC(class_weight="balanced", random_state=0).fit(points, labels))
+    return _linear_arrays(
+        LinearSVC(C=0.3, class_weight="balanced", random_state=0).fit(points, labels)
+    )
 
 
 def _fit_multinomial(points: Floats, labels: Integers) -> Arrays:

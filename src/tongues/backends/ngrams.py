@@ -79,7 +79,7 @@ class NGrams:
         return cls(tuple(Counts.of(row, labels[owners], classes) for row in grams[:order]))
 
     def floored(self, grams: Integers, floor: float) -> Floats:
-        """`(tokens, classes)` logs of plain frequencies, with `floor` for what a class never had."""
+        """`(tokens, classes)` logs of frequencies, with `floor` for what a class never had."""
         table, longest = self.tables[-1], grams[len(self.tables) - 1]
         counts = table[longest]
         logs = np.log(counts.clip(1) / table.contexts[longest // BASE].clip(1))

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from tongues.execution.cores import allowed_cores
+from tongues.execution.allowance import allowed_cores
 from tongues.extras import extra
 from tongues.units import Floats, Integers
 

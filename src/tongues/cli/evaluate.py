@@ -39,6 +39,7 @@ def evaluate(
     ] = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Measure models on labelled audio."""
     from tongues.evaluation.report import is_report, write_report
@@ -59,6 +60,7 @@ def evaluate(
             noise=noise or (),
             seed=seed,
             threads=threads,
+            scheduler=scheduler,
         )
         for name in names
     ]

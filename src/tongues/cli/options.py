@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 Corpora = Annotated[
-    list[Path],
+    list[str],
     Argument(
         metavar="CORPUS...", help="Manifests, folders of languages, Kaldi or Common Voice data."
     ),
@@ -19,6 +19,24 @@ Languages = Annotated[
         metavar="LIST",
         help="The candidates, by code or name, with prior weights if you like: de=3,en,French.",
     ),
+]
+Paths = Annotated[
+    list[str],
+    Argument(metavar="PATH...", help="Files, folders, manifests, URLs, or - for standard input."),
+]
+Groups = Annotated[
+    list[str] | None,
+    Option(
+        "--group", metavar="A+B", help="Sum close languages into one answer: hi+ur, bcs=bs+hr+sr."
+    ),
+]
+Channels = Annotated[bool, Option("--channels", help="Answer for each channel.")]
+Results = Annotated[
+    Path | None,
+    Option("--out", "-o", metavar="FILE", help="Write results to .jsonl or .csv, or resume them."),
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the cluster of this Dask scheduler.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
 Seed = Annotated[int, Option(min=0, help="The seed of all random choices.")]

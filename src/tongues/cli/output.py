@@ -6,10 +6,15 @@ import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Self, TextIO
 
 from tongues.errors import UsageError
 
+if TYPE_CHECKING:
+    from tongues.decide.results import TrackResult
+
 _UNPRINTABLE = {"Cc", "Cs"}
+_PAGE_ROWS = 30
 
 
 def printable(text: str) -> str:
@@ -34,8 +39,25 @@ def print_json(record: object) -> None:
     print(json.dumps(record), flush=True)
 
 
+def print_result(result: "TrackResult") -> None:
+    print_json(result.to_dict())
+
+
+def place_cells(result: "TrackResult") -> dict[str, str]:
+    return {
+        "File": result.path or "",
+        "From": "" if result.start is None else f"{result.start:g} s",
+        "Track": str(result.track or ""),
+        "Channel": "" if result.channel is None else str(result.channel),
+    }
+
+
 def print_table(
-    rows: Sequence[Mapping[str, str]], *, numbers: Iterable[str] = (), styles: Sequence[str] = ()
+    rows: Sequence[Mapping[str, str]],
+    *,
+    numbers: Iterable[str] = (),
+    styles: Sequence[str] = (),
+    file: TextIO | None = None,
 ) -> None:
     """Columns are the rows' keys; empty ones are left out. `numbers` are set to the right."""
     from rich.console import Console
@@ -51,7 +73,42 @@ def print_table(
     for row in rows:
         table.add_row(*(Text(printable(row[name])) for name in columns))
     # In a pipe, rows stay whole for grep.
-    Console(width=None if sys.stdout.isatty() else 100_000).print(table)
+    Console(file=file, width=None if (file or sys.stdout).isatty() else 100_000).print(table)
+
+
+class RunningTable:
+    """A table of any length. It is printed a page at a time, so no long run keeps all its rows."""
+
+    def __init__(self, numbers: Iterable[str]) -> None:
+        self._numbers = numbers
+        self._rows: list[dict[str, str]] = []
+        self._styles: list[str] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._print()
+
+    def add(self, row: dict[str, str], style: str) -> None:
+        # A file's tracks stay on one page.
+        if len(self._rows) >= _PAGE_ROWS and not row["Track"]:
+            self._print()
+            print()
+        self._rows.append(row)
+        self._styles.append(style)
+
+    def _print(self) -> None:
+        if any(row["Track"] for row in self._rows):
+            self._rows = [row | {"Track": row["Track"] or "0"} for row in self._rows]
+        if self._rows:
+            print_table(self._rows, numbers=self._numbers, styles=self._styles)
+        self._rows, self._styles = [], []
+
+
+def confidence(probability: float | None) -> str:
+    """Never 100%, which no model can mean."""
+    return percent(probability and min(probability, 0.99), 0)
 
 
 def percent(fraction: float | None, digits: int = 1) -> str:

@@ -49,6 +49,7 @@ def train(
         Path | None, typer.Option(metavar="FILE.toml", help="Read options from a file. Flags win.")
     ] = None,
     threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Train a model on labelled audio, and print its held-out accuracy."""
     from tongues.models.file import is_model_file
@@ -63,7 +64,7 @@ def train(
         "extend": extend,
         "noise": noise,
     }
-    flags |= {"folds": folds, "seed": seed, "threads": threads}
+    flags |= {"folds": folds, "seed": seed, "threads": threads, "scheduler": scheduler}
     chosen = (read_toml(config) if config else {}) | {
         k: v for k, v in flags.items() if v is not None
     }

@@ -3,22 +3,19 @@
 import csv
 import io
 import os
-import re
-import wave
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-
+from tongues.audio.wav import wav_writer
 from tongues.corpus.conditions import parse_conditions
 from tongues.corpus.manifest import as_cell
 from tongues.corpus.reading import Corpus, read_corpus
 from tongues.corpus.survey import survey
 from tongues.corpus.take import Take
 from tongues.errors import UsageError
-from tongues.execution.cores import gathered, limited_to
-from tongues.files import PathLike, atomic_file, write_atomically
-from tongues.units import SAMPLE_RATE
+from tongues.execution.allowance import limited_to
+from tongues.execution.executors import gathered
+from tongues.files import PathLike, plain_name, write_atomically
 
 
 def augment(
@@ -43,7 +40,7 @@ def augment(
     def write(numbered: tuple[int, Take]) -> list[str]:
         number, take = numbered
         clip, condition = take.clip, take.condition.name if take.condition else ""
-        path = f"{_plain(clip.label)}/{_plain(clip.path.stem)}-{number}.wav"
+        path = f"{plain_name(clip.label)}/{plain_name(clip.path.stem)}-{number}.wav"
         write_wav(folder / path, take)
         origin = os.path.relpath(clip.path, folder)
         return [path, *map(as_cell, (clip.label, clip.speaker or "", clip.text, condition, origin))]
@@ -61,14 +58,7 @@ def augment(
     return folder / "manifest.csv"
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[^\w-]+|^-", "_", name)[:50]
-
-
 def write_wav(path: Path, take: Take) -> None:
-    with atomic_file(path) as file, wave.open(file, "wb") as sound:
-        sound.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+    with wav_writer(path) as write:
         for (samples,) in take.blocks():
-            # Turned down if need be, since clipping would be a distortion that nobody asked for.
-            fitted = samples / max(1, np.abs(samples).max())
-            sound.writeframes(np.rint(fitted * 32767).astype(np.int16).tobytes())
+            write(samples)

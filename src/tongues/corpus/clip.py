@@ -3,11 +3,10 @@
 import hashlib
 import math
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from pathlib import Path
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from tongues.audio.source import open_tracks
 from tongues.audio.track import Track
 from tongues.errors import AudioError
 from tongues.languages import language_tag
+from tongues.locations import Location, Url, version_of
 from tongues.units import SAMPLE_RATE, Samples, Seconds, duration
 
 _UNKNOWN_SPEAKERS = {"", "-", "?", "n/a", "#n/a", "na", "nan", "none", "null", "unknown"}
@@ -30,7 +30,7 @@ class Extent:
 
 @dataclass(frozen=True)
 class Clip:
-    path: Path
+    path: Location
     label: str
     """A language tag, or the user's own class."""
     speaker: str | None = None
@@ -38,6 +38,12 @@ class Clip:
     text: str = field(default="", compare=False)
     start: Seconds = 0.0
     end: Seconds | None = None
+    cells: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """Its manifest's row, as written."""
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker has a working folder of its own."""
+        return vars(self) | {"path": self.path.absolute(), "cells": {}}
 
     def blocks(self) -> Iterator[Samples]:
         """Its first track as `(channels, time)`, in blocks of bounded size."""
@@ -72,8 +78,7 @@ class Clip:
     def fingerprint(self) -> tuple[str, Seconds, Seconds | None]:
         """Equal for clips of the same audio, wherever their files are."""
         try:
-            status = self.path.stat()
-            return _digest(self.path, status.st_mtime_ns, status.st_size), self.start, self.end
+            return _digest(self.path, version_of(self.path)), self.start, self.end
         except OSError as error:
             raise AudioError(f"{self.path}: it cannot be read: {error.strerror}") from error
 
@@ -97,7 +102,10 @@ def clean_speaker(text: str) -> str | None:
 
 
 @lru_cache(maxsize=256)
-def _digest(path: Path, *_version: int) -> str:
+def _digest(path: Location, version: str) -> str:
     """Remembered, since many clips may be cut from one long file."""
+    if isinstance(path, Url):
+        # Fetching all of a remote corpus, only to know its clips, would double the transfer.
+        return hashlib.sha256(ascii((path, version)).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tongues.corpus.manifest import UNDECODED, read_text
 from tongues.errors import CorpusError
+from tongues.locations import Location, Url
 from tongues.units import Seconds
 
 _EXTENSIONS = (".TextGrid", ".textgrid", ".TEXTGRID", ".txt", ".TXT")
@@ -19,8 +20,10 @@ class Mark:
     label: str
 
 
-def marks_beside(recording: Path, tier: str | None = None) -> list[Mark]:
+def marks_beside(recording: Location, tier: str | None = None) -> list[Mark]:
     """From the label file of the same name. Points and unnamed stretches are left out."""
+    if isinstance(recording, Url):
+        raise CorpusError(f"{recording}: label files are read from local folders only")
     path = next(filter(Path.is_file, map(recording.with_suffix, _EXTENSIONS)), None)
     if path is None:
         raise CorpusError(f"{recording}: no {recording.stem}.TextGrid or .txt lies beside it")

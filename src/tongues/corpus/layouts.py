@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -92,7 +93,7 @@ def _kaldi(folder: Path) -> Iterator[Clip]:
         places = [
             audio_path(base, written) for base in (folder, Path(), folder.resolve().parent.parent)
         ]
-        path = next(filter(Path.exists, places), places[0])
+        path = next(filter(os.path.exists, places), places[0])
         # By Kaldi's convention, an utterance that is its own speaker has an unknown one.
         speaker = speakers.get(utterance, "")
         known = None if speaker == utterance else clean_speaker(speaker)

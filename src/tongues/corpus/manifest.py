@@ -8,10 +8,10 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from itertools import islice, product
-from pathlib import Path
 
 from tongues.corpus.clip import Clip, clean_label, clean_speaker
 from tongues.errors import CorpusError
+from tongues.locations import Location, Url, locate
 from tongues.units import Seconds
 
 MANIFEST_EXTENSIONS = (".csv", ".tsv", ".jsonl")
@@ -27,28 +27,42 @@ _COLUMNS = {
 }
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
+_LONGEST_LINE = 2**22
 UNDECODED = re.compile("[\0\udc80-\udcff]")
 _FORMULA = re.compile(r"'*[-=+@\t\r]")
 
 Row = tuple[int, Mapping[str, str]]
-"""A line number, and the cells by our names for the columns."""
+"""A line number, and the cells by our names for the columns, or else by + and their own."""
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Location) -> str:
+    return "".join(_lines(path))
+
+
+def _lines(path: Location) -> Iterator[str]:
     """Bytes that are not UTF-8 are kept as they are: they matter only in paths and labels."""
     try:
-        return path.read_text("utf-8-sig", "surrogateescape")
+        with io.TextIOWrapper(path.open("rb"), "utf-8-sig", "surrogateescape") as file:
+            while line := file.readline(_LONGEST_LINE):
+                if len(line) == _LONGEST_LINE:
+                    raise CorpusError(f"{path}: it has a line of over {_LONGEST_LINE:,} characters")
+                yield line
     except OSError as error:
         raise CorpusError(f"{path}: it cannot be read: {error.strerror}") from error
 
 
-def read_manifest(path: Path) -> list[Clip]:
-    text = read_text(path)
-    rows = _json_rows(path, text) if text.lstrip().startswith("{") else _table_rows(path, text)
+def manifest_rows(path: Location, *, labelled: bool = True) -> Iterator[Row]:
+    """One at a time, so that a manifest may be of any size."""
+    if next(filter(str.strip, _lines(path)), "").lstrip().startswith("{"):
+        return _json_rows(path)
+    return _table_rows(path, ["path", "language"] if labelled else ["path"])
+
+
+def read_manifest(path: Location) -> list[Clip]:
     clips, problems = [], []
-    for line, cells in rows:
+    for line, cells in manifest_rows(path):
         try:
-            clips.append(_clip(path.parent, cells))
+            clips.append(clip_of(path.parent, cells))
         except ValueError as error:
             problems.append(f"line {line}: {error}")
     if problems:
@@ -56,8 +70,12 @@ def read_manifest(path: Path) -> list[Clip]:
     return clips
 
 
-def audio_path(folder: Path, written: str) -> Path:
+def audio_path(folder: Location, written: str) -> Location:
     """Where a manifest's path leads, though it was written on Windows or macOS."""
+    if isinstance(named := locate(written), Url):
+        return named
+    if isinstance(folder, Url):
+        return folder / written.lstrip("/")
     for form, separator in product((None, "NFC", "NFD"), ("\\", "/")):
         spelt = unicodedata.normalize(form, written) if form else written  # type: ignore[arg-type]
         if os.path.exists(path := folder / spelt.replace("\\", separator)):
@@ -77,7 +95,7 @@ def as_cell(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def _from_cell(cell: str) -> str:
+def from_cell(cell: str) -> str:
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
@@ -92,8 +110,9 @@ def _seconds(text: str) -> Seconds:
     return float(sum(float(part) * 60**place for place, part in enumerate(parts)))
 
 
-def _clip(folder: Path, cells: Mapping[str, str]) -> Clip:
-    for column in ("path", "language"):
+def clip_of(folder: Location, cells: Mapping[str, str], *, labelled: bool = True) -> Clip:
+    """Raises ValueError for a row that cannot be used."""
+    for column in ("path", "language") if labelled else ("path",):
         if not cells.get(column):
             raise ValueError(f"it has no {column}")
         if UNDECODED.search(cells[column]):
@@ -101,9 +120,12 @@ def _clip(folder: Path, cells: Mapping[str, str]) -> Clip:
     start, end = stretch(cells.get("start", ""), cells.get("end", ""))
     if end is None and cells.get("start") and cells.get("duration"):
         end = start + _seconds(cells["duration"])
-    label, speaker = clean_label(cells["language"]), clean_speaker(cells.get("speaker", ""))
+    label, speaker = (
+        clean_label(cells["language"]) if labelled else "",
+        clean_speaker(cells.get("speaker", "")),
+    )
     return Clip(
-        audio_path(folder, cells["path"]), label, speaker, cells.get("text", ""), start, end
+        audio_path(folder, cells["path"]), label, speaker, cells.get("text", ""), start, end, cells
     )
 
 
@@ -117,11 +139,12 @@ def _columns(header: list[str]) -> dict[str, int]:
             if names.count(name) > 1:
                 raise csv.Error(f"two columns are named {name}")
             found[column] = names.index(name)
-    return found
+    others = (at for at, name in enumerate(header) if name and at not in found.values())
+    return found | {f"+{header[at]}": at for at in others}
 
 
-def _json_rows(path: Path, text: str) -> Iterator[Row]:
-    for number, line in enumerate(text.split("\n"), 1):
+def _json_rows(path: Location) -> Iterator[Row]:
+    for number, line in enumerate(_lines(path), 1):
         if not line.strip():
             continue
         try:
@@ -134,38 +157,42 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
             ) from error
 
 
-def _table_rows(path: Path, text: str) -> list[Row]:
+def _table_rows(path: Location, needed: list[str]) -> Iterator[Row]:
+    opening = list(islice(_lines(path), _TITLE_LINES))
     try:
-        for skipped, line in enumerate(islice(io.StringIO(text), _TITLE_LINES)):
-            for separator in _SEPARATORS if "\0" not in line else "":
+        for skipped, line in enumerate(opening):
+            # The separator that gives most cells is tried first: any of them gives one.
+            for separator in (
+                sorted(_SEPARATORS, key=lambda s: -line.count(s)) if "\0" not in line else ""
+            ):
                 header = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-                if {"path", "language"} <= _columns(header).keys():
-                    return _rows_under(header, text, skipped + 1, separator)
+                if {*needed} <= _columns(header).keys():
+                    yield from _rows_under(header, path, skipped + 1, separator)
+                    return
     except csv.Error as error:
         raise CorpusError(f"{path}: {error}") from error
-    if "\0" in text:
+    if "\0" in "".join(opening):
         raise CorpusError(f"{path}: it is not UTF-8 text: save the manifest as CSV in UTF-8")
-    raise CorpusError(f"{path}: no header row names the columns 'path' and 'language'")
+    names = " and ".join(map(repr, needed))
+    raise CorpusError(f"{path}: no header row names the column{'s' * (len(needed) > 1)} {names}")
 
 
-def _rows_under(header: list[str], text: str, skipped: int, separator: str) -> list[Row]:
+def _rows_under(header: list[str], path: Location, skipped: int, separator: str) -> Iterator[Row]:
     columns = _columns(header)
-    lines = list(io.StringIO(text))[skipped:]
     # Programs write TSV without quoting, so there a quote may be just a quote.
     is_plain = separator == "\t" and all(
         line.count("\t") == len(header) - 1 and '"' not in line.split("\t")[columns["path"]]
-        for line in lines
+        for line in islice(_lines(path), skipped, None)
         if line.strip()
     )
     reader = csv.reader(
-        lines,
+        islice(_lines(path), skipped, None),
         delimiter=separator,
         quoting=csv.QUOTE_NONE if is_plain else csv.QUOTE_MINIMAL,
         skipinitialspace=True,
     )
-    rows: list[Row] = []
     for raw in reader:
-        cells = [_from_cell(cell.strip()) for cell in raw]
+        cells = [from_cell(cell.strip()) for cell in raw]
         line = skipped + reader.line_num
         if not any(cells) or raw == header or (cells[0].startswith("#") and not any(cells[1:])):
             continue
@@ -179,7 +206,4 @@ def _rows_under(header: list[str], text: str, skipped: int, separator: str) -> l
             for part in cell.split("\n")[1:]
         ):
             raise csv.Error(f"a quote left open before line {line} swallows the rows after it")
-        rows.append(
-            (line, {column: cells[at] for column, at in columns.items() if at < len(cells)})
-        )
-    return rows
+        yield line, {column: cells[at] for column, at in columns.items() if at < len(cells)}

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 from tongues.corpus.clip import Clip
 from tongues.corpus.layouts import is_common_voice, read_common_voice, read_folder
 from tongues.corpus.manifest import read_manifest
 from tongues.errors import CorpusError
 from tongues.files import PathLike
+from tongues.locations import Location, Url, locate
 
 Corpus = PathLike | Iterable[PathLike | Clip]
 
@@ -21,7 +21,7 @@ def read_corpus(corpus: Corpus) -> list[Clip]:
     unique: dict[tuple[object, ...], Clip] = {}
     conflicts = []
     for source in sources:
-        for clip in [source] if isinstance(source, Clip) else _read(Path(source)):
+        for clip in [source] if isinstance(source, Clip) else _read(locate(source)):
             label = spellings.setdefault(clip.label.casefold(), clip.label)
             place = os.path.abspath(clip.path), clip.start, clip.end
             first = unique.setdefault(
@@ -36,9 +36,13 @@ def read_corpus(corpus: Corpus) -> list[Clip]:
     return list(unique.values())
 
 
-def _read(path: Path) -> list[Clip]:
+def _read(path: Location) -> list[Clip]:
     try:
-        if path.is_dir():
+        if isinstance(path, Url):
+            if path.is_dir():
+                raise CorpusError(f"{path}: a corpus at a URL must be a manifest")
+            clips = read_manifest(path)
+        elif path.is_dir():
             clips = read_folder(path)
         else:
             clips = list(read_common_voice(path)) if is_common_voice(path) else read_manifest(path)

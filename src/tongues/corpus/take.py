@@ -24,6 +24,9 @@ class Take:
     """If given, only so much is kept, from a seeded point at which there is speech."""
     seed: int = 0
 
+    def __str__(self) -> str:
+        return str(self.clip.path)
+
     @property
     def clip(self) -> Clip:
         return self.clips[0]

@@ -51,6 +51,11 @@ class Candidates:
             shares = (1 - OUTSIDE_SHARE) * shares + OUTSIDE_SHARE * outside / outside.sum()
         self.log_priors = np.log(shares)
 
+    @property
+    def fingerprint(self) -> object:
+        """Equal for the same candidates, however they were written."""
+        return self.outcomes, self.log_priors.round(6).tolist()
+
     def weigh(self, logs: Floats) -> tuple[Floats, float]:
         """From a calibrator's output: each outcome's probability given that one of them is right,
         and the probability that one is.

@@ -107,6 +107,10 @@ class Judge:
             ranking=ranking,
         )
 
+    def is_settled(self, finding: Finding, stage: int) -> bool:
+        """Whether it need not pass from that stage to the next."""
+        return finding.sureness > self.stages[stage].sure_above
+
     def _hear(self, waiting: Iterator[Speech], seconds: Seconds) -> list[_Heard]:
         heard = []
         for speech in waiting:
@@ -137,7 +141,7 @@ class Judge:
 
     def _unsure(self, finding: Finding) -> list[_Heard]:
         number = min(window.stage for window in finding.windows)
-        if number + 1 == len(self.stages) or finding.sureness > self.stages[number].sure_above:
+        if number + 1 == len(self.stages) or self.is_settled(finding, number):
             return []
         return [window for window in finding.windows if window.stage == number]
 

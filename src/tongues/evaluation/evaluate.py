@@ -16,7 +16,8 @@ from tongues.errors import CorpusError, UsageError
 from tongues.evaluation.results import DurationScore, Evaluation, NoiseScore
 from tongues.evaluation.scoring import Scoring
 from tongues.evaluation.trials import run_trials
-from tongues.execution.cores import limited_to
+from tongues.execution.allowance import limited_to
+from tongues.execution.executors import scheduled_by
 from tongues.files import PathLike
 from tongues.models.builtin import open_model
 from tongues.models.model import Model
@@ -36,6 +37,7 @@ def evaluate(
     noise: str | Iterable[str] = (),
     seed: int = 0,
     threads: int | None = None,
+    scheduler: str | None = None,
 ) -> Evaluation:
     """Measure `model` on the clips of `corpus`.
 
@@ -44,6 +46,7 @@ def evaluate(
         durations: Also measure on speech cut, or joined, to each of these lengths in seconds.
         noise: Also measure in each of these conditions, such as `"white@10"` or `"telephone"`.
         seed: For the cuts and the noise.
+        scheduler: The address of a Dask scheduler, whose workers then hear the clips.
     """
     name = repr(model) if isinstance(model, Model) else os.fspath(model)
     opened = open_model(model)
@@ -65,10 +68,11 @@ def evaluate(
     def scoring(takes: Iterable[Take], description: str) -> Scoring:
         return Scoring(run_trials(judge, list(takes), description), opened.classes, meanings)
 
-    with limited_to(threads or opened.threads):
+    with limited_to(threads or opened.threads), scheduled_by(scheduler):
         conditions = parse_conditions(noise, clips)
         extents = survey(clips)
-        opened.prepare()
+        if scheduler is None:
+            opened.prepare()
         inside = [clip for clip in clips if clip.label in counted]
         outside = [Take((clip,)) for clip in clips if clip.label not in counted]
         plain = scoring((Take((clip,)) for clip in inside), "Evaluating")

@@ -11,7 +11,7 @@ from tongues.corpus.take import Take
 from tongues.decide.identify import Judge
 from tongues.decide.results import Identification
 from tongues.execution.cache import FeatureCache
-from tongues.execution.cores import gathered
+from tongues.execution.executors import gathered
 from tongues.frontends.base import FrontEnd
 from tongues.frontends.excerpts import Excerpt
 from tongues.systems.base import Evidence, System
@@ -31,10 +31,11 @@ class Trial:
 
 
 def run_trials(judge: Judge, takes: Sequence[Take], description: str) -> list[Trial]:
-    return gathered(partial(_trial, judge, FeatureCache()), takes, description)
+    judged = gathered(partial(_judged, judge, FeatureCache()), takes, description)
+    return [Trial(take, *found) for take, found in zip(takes, judged, strict=True)]
 
 
-def _trial(judge: Judge, store: FeatureCache, take: Take) -> Trial:
+def _judged(judge: Judge, store: FeatureCache, take: Take) -> tuple[Identification, Floats]:
     @cache
     def excerpts(front_end: FrontEnd) -> list[Excerpt]:
         return front_end.excerpts(take, store)
@@ -46,4 +47,4 @@ def _trial(judge: Judge, store: FeatureCache, take: Take) -> Trial:
     count = len(excerpts(judge.stages[0].system.front_end))
     findings = judge.findings(partial(evidence, index) for index in spread_order(count))
     logs = findings[0].logs[:-1] if findings else np.zeros_like(judge.candidates.log_priors)
-    return Trial(take, judge.answer(findings), logs)
+    return judge.answer(findings), logs

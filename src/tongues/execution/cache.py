@@ -34,6 +34,10 @@ class FeatureCache:
         self._writable = True
         self._lock = threading.Lock()
 
+    def __reduce__(self) -> tuple[Callable[[], "FeatureCache"], tuple[()]]:
+        """A worker on another machine uses its own."""
+        return FeatureCache, ()
+
     def get(self, key: str, compute: Callable[[], bytes]) -> bytes:
         path = self._path(key)
         with suppress(OSError):

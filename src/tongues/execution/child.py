@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 from tongues import watch
 from tongues.errors import TonguesError, WorkerError
-from tongues.execution.cores import limited_to
+from tongues.execution.allowance import limited_to
 from tongues.watch import Watch
 
 T = TypeVar("T")

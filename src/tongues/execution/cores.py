@@ -1,53 +1,60 @@
 """Sharing out cores: one task uses them all, many tasks get one each."""
 
-import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
-from tongues.errors import UsageError
-from tongues.progress import tracked
+from tongues.execution.allowance import allowed_cores, limited_to
 
 T = TypeVar("T")
 R = TypeVar("R")
+R_co = TypeVar("R_co", covariant=True)
 
 # Enough queued work that one long file does not leave the other cores idle at once.
 TASKS_AHEAD_PER_CORE = 16
 
-_allowance: ContextVar[int | None] = ContextVar("cores", default=None)
+
+class Pending(Protocol[R_co]):
+    def done(self) -> bool: ...
+    def result(self) -> R_co: ...
 
 
-def allowed_cores() -> int:
-    """How many cores the calling task may keep busy."""
-    if allowance := _allowance.get():
-        return allowance
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def check_limit(cores: int | None) -> None:
-    if cores is not None and cores < 1:
-        raise UsageError(f"threads must be at least 1, not {cores}")
-
-
-@contextmanager
-def limited_to(cores: int | None) -> Iterator[None]:
-    """Within the block, the calling task uses at most `cores`. None sets no new limit."""
-    check_limit(cores)
-    token = _allowance.set(min(cores or allowed_cores(), allowed_cores()))
-    try:
-        yield
-    finally:
-        _allowance.reset(token)
+def in_order(
+    submit: Callable[[T], Pending[R]], items: Iterable[T], ahead: Callable[[], int]
+) -> Iterator[R]:
+    """Each result as soon as those before it are in, with at most `ahead()` tasks in flight."""
+    pending: deque[Pending[R]] = deque()
+    remaining = iter(items)
+    while True:
+        try:
+            item = next(remaining)
+        except StopIteration:
+            break
+        except Exception:
+            # What was begun before the items failed is not lost.
+            yield from (task.result() for task in pending)
+            raise
+        pending.append(submit(item))
+        while pending and (pending[0].done() or len(pending) >= ahead()):
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
 
 
 def map_on_cores(
-    work: Callable[[T], R], items: Iterable[T], *, cores: int | None = None
+    work: Callable[[T], R],
+    items: Iterable[T],
+    *,
+    cores: int | None = None,
+    ahead_per_core: int = TASKS_AHEAD_PER_CORE,
+    on_stop: Callable[[], None] = lambda: None,
 ) -> Generator[R, None, None]:
-    """`map`, in order and with bounded look-ahead. Threads do, since the work frees the GIL."""
+    """`map`, in order and with bounded look-ahead. Threads do, since the work frees the GIL.
+
+    `on_stop` is called at the end, before the tasks that still run are waited for.
+    """
     with limited_to(cores):
         workers = allowed_cores()
 
@@ -55,36 +62,18 @@ def map_on_cores(
         with limited_to(share):
             return work(item)
 
-    remaining = iter(items)
-    first = list(islice(remaining, 2))
-    if workers == 1 or len(first) < 2:
-        yield from (run(item, workers) for item in chain(first, remaining))
-        return
-
-    pool = ThreadPoolExecutor(workers, thread_name_prefix="tongues")
-    pending: deque[Future[R]] = deque()
+    remaining, pool = iter(items), ThreadPoolExecutor(workers, thread_name_prefix="tongues")
     try:
-        for item in chain(first, remaining):
-            pending.append(pool.submit(run, item, 1))
-            if len(pending) >= workers * TASKS_AHEAD_PER_CORE:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        first = list(islice(remaining, 2))
+        if workers == 1 or len(first) < 2:
+            yield from (run(item, workers) for item in chain(first, remaining))
+        else:
+            yield from in_order(
+                lambda item: pool.submit(run, item, 1),
+                chain(first, remaining),
+                lambda: workers * ahead_per_core,
+            )
     finally:
-        pool.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def working_through(
-    work: Callable[[T], R], items: Sequence[T], description: str
-) -> Iterator[Iterator[R]]:
-    """`map_on_cores` with a progress bar. Meanwhile BLAS starts no threads of its own."""
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1), closing(map_on_cores(work, items)) as results:
-        yield tracked(results, description, len(items))
-
-
-def gathered(work: Callable[[T], R], items: Sequence[T], description: str) -> list[R]:
-    with working_through(work, items, description) as results:
-        return list(results)
+        pool.shutdown(wait=False, cancel_futures=True)
+        on_stop()
+        pool.shutdown()

@@ -11,8 +11,8 @@ from itertools import count
 from typing import Any, TypeVar
 
 from tongues.errors import WorkerError
+from tongues.execution.allowance import allowed_cores
 from tongues.execution.child import Request, remembering
-from tongues.execution.cores import allowed_cores
 from tongues.execution.job import Job
 
 T = TypeVar("T")
@@ -97,8 +97,8 @@ class _Process:
 class Workers:
     """Processes start as callers need them, and each takes `tasks` at once."""
 
-    def __init__(self, tasks: int = TASKS_A_PROCESS, patience: float = PATIENCE_SECONDS) -> None:
-        self._tasks, self._patience = tasks, patience
+    def __init__(self, tasks: int = TASKS_A_PROCESS, patience: float | None = None) -> None:
+        self._tasks, self._patience = tasks, patience or PATIENCE_SECONDS
         self._processes: list[_Process] = []
         self._choosing, self._retrying = threading.Lock(), threading.Lock()
         self._is_closed = False

@@ -13,7 +13,7 @@ from tongues.corpus.take import Take
 from tongues.decide.results import Identification
 from tongues.errors import UsageError
 from tongues.evaluation.trials import run_trials
-from tongues.execution.cores import limited_to
+from tongues.execution.allowance import limited_to
 from tongues.explanation.hearing import hear
 from tongues.files import PathLike
 from tongues.models.builtin import load

@@ -16,10 +16,12 @@ from tongues.corpus.label_files import Mark, marks_beside
 from tongues.corpus.reading import Corpus, read_corpus
 from tongues.corpus.survey import survey
 from tongues.errors import CorpusError, UsageError
-from tongues.execution.cores import gathered, limited_to
+from tongues.execution.allowance import limited_to
+from tongues.execution.executors import gathered
 from tongues.explanation.hearing import hear
 from tongues.explanation.tokens import TokenReport, token_report
 from tongues.files import PathLike
+from tongues.locations import Location
 from tongues.models.builtin import load
 from tongues.models.model import Model
 from tongues.units import Flags, Floats, Integers
@@ -179,7 +181,7 @@ def _sound_report(
     )
 
 
-def _all_marks(clips: Sequence[Clip], tier: str | None) -> dict[Path, list[Mark]]:
+def _all_marks(clips: Sequence[Clip], tier: str | None) -> dict[Location, list[Mark]]:
     marks, problems = {}, []
     for path in dict.fromkeys(clip.path for clip in clips):
         try:
@@ -191,7 +193,7 @@ def _all_marks(clips: Sequence[Clip], tier: str | None) -> dict[Path, list[Mark]
     return marks
 
 
-def _units(model: Model, clips: Sequence[Clip], marks: dict[Path, list[Mark]] | None) -> _Units:
+def _units(model: Model, clips: Sequence[Clip], marks: dict[Location, list[Mark]] | None) -> _Units:
     system = model.stages[-1].system
 
     def units_of(clip: Clip) -> list[tuple[Floats, Floats, Floats, list[str]]]:

@@ -14,7 +14,7 @@ from tongues.corpus.clip import Clip
 from tongues.corpus.take import Take
 from tongues.errors import CorpusError, UsageError
 from tongues.execution.cache import FeatureCache
-from tongues.execution.cores import gathered
+from tongues.execution.executors import gathered
 from tongues.explanation.phonetics import articulation
 from tongues.files import PathLike
 from tongues.systems.base import System

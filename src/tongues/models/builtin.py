@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from tongues.errors import UsageError
-from tongues.execution.cores import check_limit
+from tongues.execution.allowance import check_limit
 from tongues.files import PathLike
 from tongues.models.file import read_model_file
 from tongues.models.model import Model

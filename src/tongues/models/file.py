@@ -15,7 +15,6 @@ from safetensors import SafetensorError, safe_open
 from tongues.classes import Class
 from tongues.decide.calibration import Calibrator, Stage
 from tongues.errors import ModelError, TonguesError
-from tongues.files import write_atomically
 from tongues.models.held_out import HeldOut
 from tongues.systems.base import System
 from tongues.systems.fusion import Member
@@ -43,13 +42,18 @@ class _Saved:
     held_out: HeldOut | None
 
 
-def write_model_file(
-    path: Path,
+def checksum_in(content: bytes) -> str:
+    """Of a model file. The bytes themselves vary, with the order of the header's keys."""
+    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+    return str(header["__metadata__"]["sha256"])
+
+
+def model_bytes(
     classes: tuple[Class, ...],
     stages: tuple[Stage, ...],
     priors: Floats,
     held_out: HeldOut | None,
-) -> None:
+) -> bytes:
     arrays: dict[str, np.ndarray] = {}
 
     def set_aside(part: np.ndarray | Member) -> object:
@@ -67,7 +71,7 @@ def write_model_file(
         "model": description.decode(),
         "sha256": _checksum(description.decode(), arrays),
     }
-    write_atomically(path, safetensors.numpy.save(arrays, header))
+    return safetensors.numpy.save(arrays, header)
 
 
 def is_model_file(path: Path) -> bool:

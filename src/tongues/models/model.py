@@ -1,24 +1,26 @@
 """A model, and the ways to ask it about recordings."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from pathlib import Path
 
-from tongues.audio.source import Source, open_tracks, source_name
+from tongues.audio.live import LiveAudio
+from tongues.audio.source import Source
 from tongues.classes import Class
 from tongues.decide.calibration import Stage
 from tongues.decide.candidates import Candidates, Groups, Languages
 from tongues.decide.identify import Judge
-from tongues.decide.recordings import identify_track, identify_tracks, is_folder, recordings_in
-from tongues.decide.results import Identification
-from tongues.errors import AudioError, UsageError
-from tongues.execution.cores import limited_to, map_on_cores
-from tongues.files import PathLike
-from tongues.models.file import write_model_file
+from tongues.decide.recordings import Question, identify_track, recordings_in
+from tongues.decide.results import Identification, Timeline
+from tongues.decide.stream import Stream
+from tongues.decide.timeline import track_timeline
+from tongues.execution.allowance import limited_to
+from tongues.execution.cores import map_on_cores
+from tongues.files import PathLike, write_atomically
+from tongues.models.file import checksum_in, model_bytes
 from tongues.models.held_out import HeldOut
-from tongues.units import Floats
+from tongues.units import SAMPLE_RATE, Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,18 +65,10 @@ class Model:
             track: Which audio track, from 0.
             channel: Which channel, from 0. By default all are heard.
         """
-        if is_folder(source) or isinstance(source, list | tuple):
-            raise UsageError("identify gives one answer: for a folder or a list, use identify_all")
-        judge, name = self.judge(languages, groups), source_name(source)
-        try:
-            with limited_to(self.threads), open_tracks(source, sample_rate) as tracks:
-                _check_index("track", track, len(tracks))
-                _check_index("channel", channel or 0, tracks[track].channels)
-                return replace(
-                    identify_track(judge, tracks[track], channel), path=name, track=track
-                )
-        except AudioError as error:
-            raise AudioError(f"{name or 'the recording'}: {error}") from error
+        answer = partial(identify_track, self.judge(languages, groups))
+        question = Question(Identification, answer, track, channel, sample_rate=sample_rate)
+        with limited_to(self.threads):
+            return question.ask_one(source)
 
     def identify_all(
         self,
@@ -90,13 +84,43 @@ class Model:
         Folders are searched for recordings. What cannot be read gets the status `error`, and the
         rest go on. With `channels`, each channel gets an answer.
         """
-        work = partial(
-            identify_tracks,
-            self.judge(languages, groups),
-            sample_rate=sample_rate,
-            channels=channels,
-        )
-        return chain.from_iterable(map_on_cores(work, recordings_in(sources), cores=self.threads))
+        answer = partial(identify_track, self.judge(languages, groups))
+        question = Question(Identification, answer, each_channel=channels, sample_rate=sample_rate)
+        results = map_on_cores(question.ask, recordings_in(sources), cores=self.threads)
+        return chain.from_iterable(results)
+
+    def timeline(
+        self,
+        source: Source,
+        *,
+        sample_rate: float | None = None,
+        languages: Languages | None = None,
+        groups: Groups | None = None,
+        track: int = 0,
+        channel: int | None = None,
+    ) -> Timeline:
+        """Which language is spoken when. It takes what `identify` takes."""
+        answer = partial(track_timeline, self.judge(languages, groups))
+        question = Question(Timeline, answer, track, channel, sample_rate=sample_rate)
+        with limited_to(self.threads):
+            return question.ask_one(source)
+
+    def stream(
+        self,
+        *,
+        sample_rate: float = SAMPLE_RATE,
+        encoding: str = "s16le",
+        channels: int = 1,
+        languages: Languages | None = None,
+        groups: Groups | None = None,
+    ) -> Stream:
+        """Answers for live audio, which is pushed in chunks of any size.
+
+        Args:
+            encoding: Of chunks that are bytes: `s16le`, `f32le`, `mulaw` or `alaw`.
+            channels: Bytes are interleaved, and arrays `(time, channels)`. They are mixed.
+        """
+        return Stream(self.judge(languages, groups), LiveAudio(sample_rate, encoding, channels))
 
     def judge(self, languages: Languages | None = None, groups: Groups | None = None) -> Judge:
         return Judge(self.stages, Candidates(self.classes, self.priors, languages, groups))
@@ -107,9 +131,8 @@ class Model:
             stage.system.front_end.prepare()
 
     def save(self, path: PathLike) -> None:
-        write_model_file(Path(path), self.classes, self.stages, self.priors, self.held_out)
+        write_atomically(path, model_bytes(self.classes, self.stages, self.priors, self.held_out))
 
-
-def _check_index(kind: str, index: int, count: int) -> None:
-    if not 0 <= index < count:
-        raise UsageError(f"there is no {kind} {index}: the recording has {count}, counted from 0")
+    @property
+    def fingerprint(self) -> str:
+        return checksum_in(model_bytes(self.classes, self.stages, self.priors, None))

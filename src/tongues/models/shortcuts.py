@@ -1,10 +1,11 @@
 """Loading a model and asking it, in one call."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from tongues.audio.source import Source
 from tongues.decide.candidates import Groups, Languages
-from tongues.decide.results import Identification
+from tongues.decide.results import Identification, Timeline
 from tongues.files import PathLike
 from tongues.models.builtin import load
 from tongues.models.model import Model
@@ -46,3 +47,14 @@ def identify_all(
     return load(model, threads=threads).identify_all(
         sources, sample_rate=sample_rate, languages=languages, groups=groups, channels=channels
     )
+
+
+def timeline(
+    source: Source,
+    *,
+    model: PathLike | Model = "balanced",
+    threads: int | None = None,
+    **options: Any,
+) -> Timeline:
+    """Which language is spoken when. See `Model.timeline` for the options."""
+    return load(model, threads=threads).timeline(source, **options)

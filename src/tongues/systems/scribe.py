@@ -91,6 +91,8 @@ class Scribe:
             names = [f"u{unit + 1:02}" for unit in path[firsts].tolist()]
             return Transcript(names, np.column_stack([edges[:-1], edges[1:]]))
         written = Transcript.from_features(features)
+        if self.transcriber == "phones":
+            return written.with_pauses()
         return wav2vec2.words(written) if self.transcriber == "wav2vec2-words" else written
 
     def numbers(self, tokens: Sequence[str]) -> Integers:

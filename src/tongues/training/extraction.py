@@ -10,7 +10,7 @@ import numpy as np
 
 from tongues.errors import OutputError
 from tongues.execution.cache import FeatureCache
-from tongues.execution.cores import working_through
+from tongues.execution.executors import on_cluster, working_through
 from tongues.frontends.base import FrontEnd
 from tongues.frontends.excerpts import Excerpt, pack, unpack
 from tongues.systems.examples import Examples
@@ -24,7 +24,8 @@ def extracted(material: Material, front_end: FrontEnd) -> Iterator[tuple[Example
 
     The run has its own copy of the features, which the cache's cap cannot take away.
     """
-    front_end.prepare()
+    if not on_cluster():
+        front_end.prepare()
     extract = partial(front_end.excerpts, cache=FeatureCache())
     with tempfile.TemporaryFile() as spool:
         offsets, owners, seconds = [0], [], []

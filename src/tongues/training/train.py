@@ -1,7 +1,6 @@
 """Train a model, or extend one."""
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -15,8 +14,10 @@ from tongues.corpus.conditions import parse_conditions
 from tongues.corpus.reading import Corpus, read_corpus
 from tongues.corpus.survey import survey
 from tongues.decide.calibration import Stage
+from tongues.decide.identify import Speech
 from tongues.errors import CorpusError, UsageError
-from tongues.execution.cores import allowed_cores, limited_to
+from tongues.execution.allowance import allowed_cores, limited_to
+from tongues.execution.executors import scheduled_by
 from tongues.files import PathLike
 from tongues.models.builtin import open_model
 from tongues.models.held_out import HeldOut
@@ -47,6 +48,7 @@ class _Settings:
     folds: int = 5
     seed: int = 0
     threads: int | None = None
+    scheduler: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,7 @@ def train(
     folds: int = 5,
     seed: int = 0,
     threads: int | None = None,
+    scheduler: str | None = None,
     **options: Any,
 ) -> Model:
     """A calibrated model of the corpus's classes. Its `held_out` says how well it did.
@@ -80,6 +83,7 @@ def train(
         extend: Add the corpus's classes to this model's, instead of starting anew.
         noise: Also train on a copy of each clip in each of these conditions, as `"white@0..20"`.
         folds: How many held-out folds calibrate it.
+        scheduler: The address of a Dask scheduler, whose workers then extract the features.
         options: The system's own.
     """
     settings = {
@@ -89,6 +93,7 @@ def train(
         "folds": folds,
         "seed": seed,
         "threads": threads,
+        "scheduler": scheduler,
     }
     lists = {"languages": languages, "noise": noise}
     as_lists = {k: v if v is None or isinstance(v, str) else list(v) for k, v in lists.items()}
@@ -97,6 +102,10 @@ def train(
 
 def train_with(corpus: Corpus, given: Mapping[str, Any]) -> Model:
     """As `train`, with all its keywords in one mapping, as a TOML file has them."""
+    return trained(corpus, given)[0]
+
+
+def trained(corpus: Corpus, given: Mapping[str, Any]) -> tuple[Model, Material, _Fitted]:
     own = {name: value for name, value in given.items() if value is not None}
     extend = own.pop("extend", None)
     kind = system_named(str(own.get("system", "whisper")))
@@ -124,11 +133,19 @@ def train_with(corpus: Corpus, given: Mapping[str, Any]) -> Model:
     else:
         raise UsageError("extend takes a model's name or path")
 
-    with limited_to(settings.threads), threadpool_limits(allowed_cores()):
+    with (
+        limited_to(settings.threads),
+        scheduled_by(settings.scheduler),
+        threadpool_limits(allowed_cores()),
+    ):
         material = _material(corpus, settings, base.classes if base else ())
         fitted = fit(material)
     model = Model(material.classes, tuple(fitted.stages), _priors(material, base))
-    return replace(model, held_out=_held_out(model, material, fitted), threads=settings.threads)
+    return (
+        replace(model, held_out=_held_out(model, material, fitted), threads=settings.threads),
+        material,
+        fitted,
+    )
 
 
 def _material(corpus: Corpus, settings: _Settings, known: tuple[Class, ...]) -> Material:
@@ -159,7 +176,6 @@ def _fit(kind: type[System], options: Any, material: Material) -> _Fitted:
 
 def _extend(base: Model, material: Material) -> _Fitted:
     """The stages keep their calibrators, which have met far more speakers than a user's corpus."""
-    base.prepare()
     stages, evidence = [], {}
     for stage in base.stages:
         with extracted(material, stage.system.front_end) as (examples, takes):
@@ -183,18 +199,26 @@ def _priors(material: Material, base: Model | None) -> Floats:
     return priors
 
 
-def _held_out(model: Model, material: Material, fitted: _Fitted) -> HeldOut:
-    """Each whole clip, decided from held-out evidence as `identify` would decide it."""
+def held_out_windows(material: Material, fitted: _Fitted) -> dict[int, list[Speech]]:
+    """By the number of each take that is a whole clip."""
 
     def evidence(example: int, system: System) -> Evidence:
         return fitted.evidence[system][example]
 
-    windows = defaultdict(list)
+    windows: dict[int, list[Speech]] = {
+        take: [] for take in np.flatnonzero(material.whole_clips).tolist()
+    }
     for example, take in enumerate(fitted.takes.tolist()):
-        windows[take].append(partial(evidence, example))
-    judge, clips, correct = model.judge(), np.flatnonzero(material.whole_clips).tolist(), 0
-    for take in clips:
-        findings = judge.findings(windows[take])
+        if take in windows:
+            windows[take].append(partial(evidence, example))
+    return windows
+
+
+def _held_out(model: Model, material: Material, fitted: _Fitted) -> HeldOut:
+    """Each whole clip, decided from held-out evidence as `identify` would decide it."""
+    judge, clips, correct = model.judge(), held_out_windows(material, fitted), 0
+    for take, windows in clips.items():
+        findings = judge.findings(windows)
         correct += bool(
             findings
             and not findings[0].is_blank

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tongues.errors import ModelError
-from tongues.execution.cores import allowed_cores
+from tongues.execution.allowance import allowed_cores
 from tongues.files import cache_folder
 from tongues.frontends.networks.network import Network
 from tongues.frontends.networks.saturation import int8_saturates, write_probe
@@ -60,6 +60,7 @@ class StoredGraph:
         if key not in _sessions:
             with _opening:
                 if key not in _sessions:
+                    self.ensure()
                     _sessions[key] = self.open(threads)
         return _sessions[key]
 

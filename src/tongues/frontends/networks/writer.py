@@ -1,7 +1,7 @@
 """Writing an ONNX graph node by node, with linear layers in float32 or int8."""
 
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, islice
 from typing import Any, BinaryIO, Literal
 
 import numpy as np
@@ -37,7 +37,7 @@ class Affine:
 class GraphWriter:
     """Values are known by their names. Large constants go straight to `weights`, to save memory."""
 
-    def __init__(self, weights: BinaryIO, *, int8: bool) -> None:
+    def __init__(self, weights: BinaryIO | None, *, int8: bool) -> None:
         self._weights = weights
         self._int8 = int8
         self._names = (f"v{number}" for number in count())
@@ -55,7 +55,7 @@ class GraphWriter:
     def constant(self, values: ArrayLike, dtype: type = np.float32) -> str:
         array: np.ndarray = np.asarray(values, dtype, order="C")
         tensor = numpy_helper.from_array(array, next(self._names))
-        if array.nbytes > 4 * _PAGE:
+        if self._weights and array.nbytes > 4 * _PAGE:
             offset = self._weights.seek(-self._weights.tell() % _PAGE, 1)
             self._weights.write(tensor.raw_data)
             tensor.ClearField("raw_data")
@@ -70,11 +70,15 @@ class GraphWriter:
         return self.constant(values, np.int64)
 
     def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        return self.outputs_of(kind, 1, *inputs, **attributes)[0]
+
+    def outputs_of(self, kind: str, count: int, *inputs: str, **attributes: Any) -> list[str]:
         domain, _, operator = kind.rpartition(".")
-        name = next(self._names)
-        node = helper.make_node(operator, inputs, [name], domain=domain, **attributes)
-        self._graph.node.append(node)
-        return name
+        names = list(islice(self._names, count))
+        self._graph.node.append(
+            helper.make_node(operator, inputs, names, domain=domain, **attributes)
+        )
+        return names
 
     def gelu(self, value: str) -> str:
         return self.op("com.microsoft.Gelu", value)

@@ -9,6 +9,9 @@ import numpy as np
 from tongues.frontends.excerpts import Features
 from tongues.units import Floats, Seconds
 
+PAUSE = "SIL"
+_LEAST_PAUSE: Seconds = 0.02
+
 
 class Token(NamedTuple):
     text: str
@@ -36,6 +39,15 @@ class Transcript:
     @classmethod
     def from_features(cls, features: Features) -> Self:
         return cls(features["text"].tobytes().decode().split(), features["times"])
+
+    def with_pauses(self) -> Self:
+        """With `PAUSE` after the last token, and wherever one does not follow straight on."""
+        tokens, ended = [], 0.0
+        for text, (start, end) in zip(self.tokens, self.times.tolist(), strict=True):
+            if start - ended > _LEAST_PAUSE:
+                tokens.append((PAUSE, ended, start))
+            tokens.append((text, start, ended := end))
+        return self.of([*tokens, (PAUSE, ended, ended + _LEAST_PAUSE)] if tokens else [])
 
     def features(self) -> Features:
         text = np.frombuffer(" ".join(self.tokens).encode(errors="replace"), np.uint8)

@@ -1,9 +1,10 @@
 """Speech to Whisper's language scores and pooled states."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from msgspec import Meta
 from numpy.typing import NDArray
 
 from tongues.errors import UsageError
@@ -13,7 +14,6 @@ from tongues.frontends.networks.store import StoredGraph
 from tongues.frontends.whisper.checkpoints import FFT_SIZE, HOP, WINDOW_FRAMES, checkpoint_named
 from tongues.units import Samples
 
-_SAMPLES_PER_FRAME = 2 * HOP
 _SILENT_TAIL_FRAMES = 15
 
 
@@ -30,6 +30,8 @@ class WhisperFrontEnd(FrontEnd):
     padding_frames: int = 0
     """How many silent frames stand for the rest of Whisper's 30 s: 1500 pads in full, and 0
     takes the number that suits the checkpoint."""
+    tempo: Annotated[float, Meta(ge=0.5, le=2)] = 1.0
+    """Speech is heard so many times as fast, at its own pitch, which takes that much less time."""
 
     def __post_init__(self) -> None:
         suited = checkpoint_named(self.checkpoint).padding_frames
@@ -41,20 +43,25 @@ class WhisperFrontEnd(FrontEnd):
     def stored(self) -> StoredGraph:
         return StoredGraph(checkpoint_named(self.checkpoint), self.precision)
 
+    def settings(self) -> dict[str, Any]:
+        return {name: v for name, v in super().settings().items() if (name, v) != ("tempo", 1)}
+
     def graphs(self) -> list[StoredGraph]:
         return [self.stored]
 
     def extract(self, speech: Samples) -> Features:
-        inputs = graph_inputs(speech, self.padding_frames)
+        inputs = graph_inputs(speech, self.padding_frames, self.tempo)
         logits, decoder, encoder = self.stored.session().run(
             ["logits", "decoder", "encoder"], inputs
         )
         return {"logits": logits[0], "decoder": decoder[0], "encoder": encoder}
 
 
-def graph_inputs(speech: Samples, padding_frames: int) -> dict[str, NDArray[Any]]:
-    speech = speech[: WINDOW_FRAMES * _SAMPLES_PER_FRAME]
-    spoken = -(-len(speech) // _SAMPLES_PER_FRAME)
+def graph_inputs(speech: Samples, padding_frames: int, tempo: float = 1) -> dict[str, NDArray[Any]]:
+    hop = round(HOP * tempo)
+    frame_samples = 2 * hop
+    speech = speech[: WINDOW_FRAMES * frame_samples]
+    spoken = -(-len(speech) // frame_samples)
     kept = spoken + _SILENT_TAIL_FRAMES
     if kept + padding_frames >= WINDOW_FRAMES:
         computed = WINDOW_FRAMES
@@ -69,9 +76,9 @@ def graph_inputs(speech: Samples, padding_frames: int) -> dict[str, NDArray[Any]
         rows = np.minimum(positions, kept - 1)
         log_counts = np.where(positions < kept, 0, np.log(stretch)).astype(np.float32)
 
-    padded = np.pad(speech, (0, computed * _SAMPLES_PER_FRAME - len(speech)))
+    padded = np.pad(speech, (0, computed * frame_samples - len(speech)))
     padded = np.pad(padded, FFT_SIZE // 2, mode="reflect")
-    frames = np.lib.stride_tricks.sliding_window_view(padded, FFT_SIZE)[:-1:HOP]
+    frames = np.lib.stride_tricks.sliding_window_view(padded, FFT_SIZE)[:-1:hop]
     return {
         "frames": np.ascontiguousarray(frames),
         "rows": rows,

@@ -1,0 +1,1 @@
+"""Whole archives: resumable runs, and checking labels."""

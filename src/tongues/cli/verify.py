@@ -1,0 +1,89 @@
+"""`tongues verify`"""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import tongues
+from tongues.cli import options
+from tongues.cli.archive import print_totals, work_through
+from tongues.cli.output import RunningTable, check_output, confidence, place_cells, print_result
+
+if TYPE_CHECKING:
+    from tongues import Verification
+    from tongues.batch.run import Done
+
+_STYLES = {"match": "", "mismatch": "red", "error": "red", "no-speech": "dim"}
+
+
+def verify(
+    corpus: Annotated[
+        list[str], typer.Argument(metavar="CORPUS...", help="Corpora, or any files and folders.")
+    ],
+    expect: Annotated[
+        str | None, typer.Option(metavar="LANG", help="The label of every recording.")
+    ] = None,
+    tags: Annotated[
+        bool, typer.Option("--tags", help="Check each track's own language tag.")
+    ] = False,
+    model: options.Model = "balanced",
+    as_json: options.Json = False,
+    out: options.Results = None,
+    clean: Annotated[
+        Path | None,
+        typer.Option(metavar="NEW.csv", help="Write a manifest of the clips that pass."),
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a page that plays the suspects.")
+    ] = None,
+    threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Check that recordings are in the languages of their labels."""
+    from tongues.batch.cleaning import cleaned_manifest
+    from tongues.batch.suspects import SuspectsPage
+    from tongues.evaluation.report import is_report
+
+    if report:
+        check_output(report, "a tongues report", is_report)
+    if len(written := [path.resolve() for path in (out, clean, report) if path]) > len(
+        set(written)
+    ):
+        raise tongues.UsageError("--out, --clean and --report each need a file of their own")
+    run = tongues.verify(
+        corpus, expect=expect, tags=tags, out=out, model=model, threads=threads, scheduler=scheduler
+    )
+    page = SuspectsPage()
+    with ExitStack() as stack:
+        keep = stack.enter_context(cleaned_manifest(clean, run)) if clean else None
+        table = stack.enter_context(RunningTable(numbers=("Evidence",)))
+
+        def add_row(found: "Verification") -> None:
+            table.add(_row(found), _STYLES.get(found.verdict, "yellow"))
+
+        def on_done(done: "Done[Verification]") -> None:
+            page.add(*done)
+            if keep:
+                keep(*done)
+
+        show = print_result if as_json else None if out else add_row
+        totals = work_through(run, "Verifying", show, on_done)
+    if report:
+        page.write(report)
+    print_totals(run, totals, "Verdict")
+    raise typer.Exit(bool(totals.failed))
+
+
+def _row(found: "Verification") -> dict[str, str]:
+    return place_cells(found) | {
+        "Label": found.label or "none",
+        "Verdict": found.verdict.replace("-", " "),
+        "Evidence": "" if found.evidence is None else f"{found.evidence:.1f}",
+        "Heard": f"{found.name} ({found.language}) {confidence(found.confidence)}"
+        if found.name
+        else "",
+        "Set tag": found.set_tag or "",
+        "Note": found.error or found.note or "",
+    }

@@ -1,0 +1,1 @@
+"""Timelines as subtitles, labels, pictures and audio files."""

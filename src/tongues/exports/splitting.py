@@ -1,0 +1,51 @@
+"""Writing each language's audio to a file of its own."""
+
+import os
+from collections import deque
+from contextlib import ExitStack
+from pathlib import Path
+
+from tongues.audio.channels import mono
+from tongues.audio.sampling import BLOCK_SECONDS, one_channel
+from tongues.audio.source import Source, open_tracks
+from tongues.audio.wav import wav_writer
+from tongues.decide.results import Timeline
+from tongues.errors import AudioError, UsageError
+from tongues.exports.texts import UNNAMED, stem
+from tongues.files import PathLike, plain_name
+from tongues.units import SAMPLE_RATE
+
+
+def split_audio(
+    timeline: Timeline, source: Source, folder: PathLike, *, sample_rate: float | None = None
+) -> list[Path]:
+    """Join each language's segments of `source` in `folder`, as mono WAV at 16 kHz.
+
+    No file is replaced.
+    """
+    paths = {
+        language: Path(folder) / f"{stem(timeline)[:150]}.{plain_name(language or UNNAMED)}.wav"
+        for language in dict.fromkeys(segment.language for segment in timeline.segments)
+    }
+    for path in paths.values():
+        if os.path.lexists(path) or list(paths.values()).count(path) > 1:
+            raise UsageError(f"{path} is taken, and nothing is replaced: give another folder")
+    waiting, position = deque(timeline.segments), 0
+    try:
+        with open_tracks(source, sample_rate) as tracks, ExitStack() as stack:
+            writers = {
+                language: stack.enter_context(wav_writer(p)) for language, p in paths.items()
+            }
+            for block in tracks[timeline.track or 0].timed_blocks(BLOCK_SECONDS):
+                samples = mono(one_channel(block, timeline.channel))
+                while waiting:
+                    times = waiting[0].start, waiting[0].end
+                    first, stop = (max(0, round(time * SAMPLE_RATE) - position) for time in times)
+                    writers[waiting[0].language](samples[first:stop])
+                    if stop > len(samples):
+                        break
+                    waiting.popleft()
+                position += len(samples)
+    except AudioError as error:
+        raise AudioError(f"{timeline.path or 'the recording'}: {error}") from error
+    return list(paths.values())

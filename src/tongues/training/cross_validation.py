@@ -1,0 +1,57 @@
+"""Teaching a model a corpus's own labels, such that no clip is judged by a model that heard it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from functools import partial
+
+from tongues.corpus.clip import Clip
+from tongues.corpus.take import Take
+from tongues.decide.identify import Speech
+from tongues.errors import AudioError
+from tongues.execution.cache import FeatureCache
+from tongues.execution.executors import gathered
+from tongues.frontends.base import FrontEnd
+from tongues.models.model import Model
+from tongues.training.train import held_out_windows, trained
+from tongues.units import Seconds
+
+LEAST_CLIPS = 6
+
+
+def cross_validated(
+    model: Model, clips: Sequence[Clip], lacking: Collection[str]
+) -> tuple[Model, dict[Clip, tuple[Seconds, list[Speech]]]]:
+    """The model with the `lacking` labels, and the held-out windows of each clip that it heard.
+
+    A model that cannot be extended is trained anew on the whole corpus.
+    """
+    can_extend = all(stage.system.can_extend for stage in model.stages)
+    wanted = [clip for clip in clips if clip.label in lacking or not can_extend]
+    measure = partial(_spoken_length, model.stages[0].system.front_end, FeatureCache())
+    lengths = dict(zip(wanted, gathered(measure, wanted, "Finding speech"), strict=True))
+    counts = Counter(clip.label for clip in wanted if lengths[clip])
+    chosen = [clip for clip in wanted if lengths[clip] and counts[clip.label] >= LEAST_CLIPS]
+    if len({clip.label for clip in chosen}) < (1 if can_extend else 2):
+        return model, {}
+    options = {"extend": model} if can_extend else {"system": model.stages[-1].system.name}
+    taught, material, fitted = trained(chosen, options)
+
+    of_file = defaultdict(list)
+    for clip in chosen:
+        of_file[clip.path].append(clip)
+    held_out: dict[Clip, tuple[Seconds, list[Speech]]] = {c: (lengths[c], []) for c in chosen}
+    for take, windows in held_out_windows(material, fitted).items():
+        # Training cuts a long clip into pieces, and may respell its label.
+        piece = material.takes[take].clip
+        owners = [clip for clip in of_file[piece.path] if clip.start <= piece.start]
+        owner = max(owners, key=lambda clip: (clip.start, clip.end == piece.end))
+        held_out[owner][1].extend(windows)
+    return taught, held_out
+
+
+def _spoken_length(front_end: FrontEnd, cache: FeatureCache, clip: Clip) -> Seconds:
+    """Its length, or 0 if it cannot be read or has no speech."""
+    try:
+        return clip.measure().seconds if front_end.excerpts(Take((clip,)), cache) else 0
+    except AudioError:
+        return 0
