@@ -1,10 +1,16 @@
 """ONNX Runtime sessions, set up alike for every network."""
 
+import os
 from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
+# Otherwise it reports to Microsoft, and keeps an identifier on disk. It looks only when imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 import onnxruntime
+
+onnxruntime.disable_telemetry_events()
 
 Session: TypeAlias = onnxruntime.InferenceSession
 
