@@ -1,13 +1,26 @@
 """The commands, and how their errors reach the user."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
 import typer
 
 import tongues
-from tongues.cli import augment, cache, evaluate, explain, identify, models, train
+from tongues.cli import (
+    augment,
+    cache,
+    evaluate,
+    explain,
+    identify,
+    listen,
+    models,
+    serve,
+    timeline,
+    train,
+    verify,
+)
 from tongues.cli.output import printable
 
 app = typer.Typer(
@@ -18,6 +31,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(identify.identify)
+app.command()(timeline.timeline)
+app.command()(listen.listen)
+app.command()(verify.verify)
+app.command()(serve.serve)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(explain.explain)
@@ -34,11 +51,15 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _root(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
     """Say which language is spoken in a recording."""
+    if context.invoked_subcommand in ("identify", "timeline", "listen", "serve"):
+        # The cores go to recordings and networks. This counts only before NumPy is imported.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def main() -> None:

@@ -1,0 +1,84 @@
+"""`tongues serve`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tongues
+from tongues.cli import options
+
+
+def serve(
+    models: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--model",
+            "-m",
+            metavar="M",
+            help=f"{options.MODEL_HELP} Repeat it for more; the first is the default.",
+            show_default="balanced and fast",
+        ),
+    ] = None,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes a free one.")
+    ] = 8000,
+    token: Annotated[
+        str | None,
+        typer.Option(envvar="TONGUES_TOKEN", metavar="SECRET", help="What clients must present."),
+    ] = None,
+    no_token: Annotated[
+        bool, typer.Option("--no-token", help="Let anyone who reaches the address use it.")
+    ] = False,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A domain name that leads here.")
+    ] = None,
+    max_megabytes: Annotated[
+        float, typer.Option(min=0.001, metavar="N", help="Of an upload.")
+    ] = 2000,
+    max_hours: Annotated[
+        float, typer.Option(min=0.0001, metavar="N", help="Of a track or stream.")
+    ] = 6,
+    max_requests: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Under way at once.", show_default="16 a core"),
+    ] = None,
+    max_streams: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Open at once.", show_default="12 a core")
+    ] = None,
+    patience: Annotated[
+        float, typer.Option(min=0.1, metavar="SECONDS", help="With a client that sends nothing.")
+    ] = 20,
+    threads: options.Threads = None,
+) -> None:
+    """Start the web page and the HTTP API."""
+    from tongues.execution.allowance import allowed_cores
+    from tongues.server.app import bound_socket, make_app, run
+    from tongues.server.guard import is_loopback
+    from tongues.server.limits import Limits
+    from tongues.server.service import Service
+
+    if not (is_loopback(host) or token or no_token):
+        raise tongues.UsageError(
+            f"others can reach {host or 'every address'}: set a secret in TONGUES_TOKEN, "
+            "or give --no-token to let anyone in"
+        )
+    given = list(dict.fromkeys(models or ["balanced", "fast"]))
+    if len(names := {Path(name).stem: name for name in given}) < len(given):
+        raise tongues.UsageError("models are known by their files' names, and two have the same")
+    cores = min(threads or allowed_cores(), allowed_cores())
+    streams = 12 * cores if max_streams is None else max_streams
+    limits = Limits(
+        cores,
+        round(max_megabytes * 1e6),
+        max_hours * 3600,
+        max_requests or 16 * cores,
+        streams,
+        patience,
+    )
+    with bound_socket(host, port) as bound:
+        service = Service({name: tongues.load(path) for name, path in names.items()}, limits)
+        address = f"http://{f'[{host}]' if ':' in host else host}:{bound.getsockname()[1]}"
+        app = make_app(service, token or None, allow_host or ())
+        run(app, bound, lambda: print(f"Ready at {address}", flush=True))

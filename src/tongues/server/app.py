@@ -1,0 +1,100 @@
+"""Putting the service together, and running it."""
+
+import logging
+import signal
+import socket
+from collections.abc import Callable, Collection
+from contextlib import closing
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI, Response
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+import tongues
+from tongues.errors import UsageError
+from tongues.server import routes, streams
+from tongues.server.guard import Guard
+from tongues.server.limits import MOST_MESSAGE_BYTES
+from tongues.server.metrics import Counting, Metrics
+from tongues.server.problems import explain_errors
+from tongues.server.service import Service
+
+_STATIC = Path(__file__).with_name("static")
+_DESCRIPTION = """Says which language is spoken in a recording.
+
+Live audio goes to the WebSocket `/v1/stream?sample_rate=8000&encoding=mulaw`, in binary messages.
+Updates come back as JSON. The text `{"event": "end"}` asks for the last one.
+"""
+
+
+def make_app(service: Service, token: str | None, hosts: Collection[str]) -> FastAPI:
+    app: FastAPI = FastAPIOffline(
+        title="tongues",
+        version=tongues.__version__,
+        description=_DESCRIPTION,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    app.state.service = service
+    app.state.metrics = metrics = Metrics(service)
+    app.include_router(routes.router)
+    app.include_router(streams.router)
+    app.mount("/static", StaticFiles(directory=_STATIC))
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(_STATIC / "index.html")
+
+    @app.get("/metrics", response_class=Response)
+    async def prometheus_metrics() -> Response:
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    explain_errors(app)
+    app.add_middleware(Guard, token, [host.lower() for host in hosts])
+    app.add_middleware(Counting, metrics)
+    return app
+
+
+def bound_socket(host: str, port: int) -> socket.socket:
+    """Not yet listening, so nothing connects before the models are loaded."""
+    try:
+        family, kind, protocol, _, address = socket.getaddrinfo(
+            host, port, type=socket.SOCK_STREAM
+        )[0]
+        bound = socket.socket(family, kind, protocol)
+        bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        bound.bind(address)
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", error)
+        raise UsageError(f"cannot listen on {host}, port {port}: {cause}") from error
+    return bound
+
+
+def run(app: FastAPI, bound: socket.socket, on_ready: Callable[[], None]) -> None:
+    """Until SIGTERM or Ctrl-C, and then until the requests under way are answered."""
+    # The parser would log each malformed upload, which its sender is already told of.
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
+    with closing(app.state.service) as service:
+        service.start()
+        for model in service.models.values():
+            list(map(routes.described, model.classes))
+        # An access log would hold the tokens that come in queries.
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            ws_max_size=MOST_MESSAGE_BYTES,
+            ws_per_message_deflate=False,
+        )
+        server = uvicorn.Server(config)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            # uvicorn raises the signal again once it has finished, to whatever handled it before.
+            signal.signal(number, server.handle_exit)
+        bound.listen(config.backlog)
+        on_ready()
+        server.run([bound])

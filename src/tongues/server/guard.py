@@ -1,0 +1,96 @@
+"""Who may ask: not other sites' pages, and, where there is a token, only those who have it."""
+
+import base64
+import hmac
+import ipaddress
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+_OPEN_PATHS = re.compile(r"/(|healthz|docs|openapi\.json|static[\w-]*/.*)")
+_POLICY = (
+    "default-src 'self'; media-src 'self' blob:; img-src 'self' data:; base-uri 'none'; "
+    "frame-ancestors 'none'"
+)
+# Swagger's page starts itself from a script and styles within it.
+_DOCS_POLICY = f"{_POLICY}; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'"
+
+
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host.lower() == "localhost"
+
+
+@dataclass(frozen=True)
+class Guard:
+    app: ASGIApp
+    token: str | None
+    hosts: Collection[str]
+    """The names, beyond addresses and undotted ones, that clients may know the server by."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self.app(scope, receive, send)
+
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers["Content-Security-Policy"] = (
+                    _DOCS_POLICY if scope["path"] == "/docs" else _POLICY
+                )
+                headers["X-Content-Type-Options"] = "nosniff"
+                headers["Referrer-Policy"] = "same-origin"
+                headers["Cache-Control"] = "no-cache"
+            await send(message)
+
+        return await (self._refusal(HTTPConnection(scope)) or self.app)(
+            scope, receive, with_headers
+        )
+
+    def _refusal(self, connection: HTTPConnection) -> JSONResponse | None:
+        headers, is_open = connection.headers, _OPEN_PATHS.fullmatch(connection.scope["path"])
+        host = headers.get("host", "").lower()
+        # Another site can point its own name at this machine, and then pass for the same origin.
+        if not self.token and not self._is_own_name(_name_in(host)):
+            cause = "the server does not go by this name: start it with --allow-host NAME"
+            return JSONResponse({"detail": cause}, 403)
+        origin = headers.get("origin", f"http://{host}").lower().partition("://")[2]
+        is_foreign = origin != host and origin not in self.hosts
+        is_embedded = headers.get("sec-fetch-site") in ("cross-site", "same-site") and not is_open
+        if is_foreign or is_embedded:
+            return JSONResponse({"detail": "other sites' pages may not use this server"}, 403)
+        if (
+            self.token
+            and not is_open
+            and not hmac.compare_digest(_token_in(connection), self.token.encode())
+        ):
+            cause = "give the token, as Authorization: Bearer TOKEN"
+            return JSONResponse({"detail": cause}, 401, {"WWW-Authenticate": "Bearer"})
+        return None
+
+    def _is_own_name(self, name: str) -> bool:
+        with suppress(ValueError):
+            return bool(ipaddress.ip_address(name))
+        return "." not in name or name in map(_name_in, self.hosts)
+
+
+def _name_in(host: str) -> str:
+    return re.sub(r":\d+$", "", host).strip("[]")
+
+
+def _token_in(connection: HTTPConnection) -> bytes:
+    """A browser's WebSocket can set no header, and some clients take only a URL."""
+    scheme, _, given = connection.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            return base64.b64decode(given).partition(b":")[2]
+    if given:
+        return given.strip().encode("latin-1")
+    return connection.query_params.get("token", "").encode()

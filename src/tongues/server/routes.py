@@ -1,0 +1,141 @@
+"""The HTTP routes."""
+
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import JSONResponse
+
+from tongues.classes import Class
+from tongues.decide.results import Identification
+from tongues.languages import own_name
+from tongues.server import schemas
+from tongues.server.schemas import PROBLEMS, FileOptions, TimelineOptions, upload_body
+from tongues.server.service import Service
+from tongues.server.tasks import Task
+from tongues.server.uploads import Upload
+
+# Where Whisper, and so whisper-asr-webservice, has another code or name than ours.
+_WHISPER_CODES = {"fil": "tl", "jv": "jw"}
+_WHISPER_NAMES = {"zh": "chinese", "tl": "tagalog", "my": "myanmar"}
+
+router = APIRouter(responses=PROBLEMS)
+
+
+@router.post("/v1/identify", response_model=list[Identification], openapi_extra=upload_body("file"))
+async def identify(request: Request, options: Annotated[FileOptions, Query()]) -> JSONResponse:
+    """The language of each audio track."""
+    return JSONResponse(await _answer(request, "identify", options))
+
+
+@router.post(
+    "/v1/timeline", response_model=list[schemas.TimelineReply], openapi_extra=upload_body("file")
+)
+async def timeline(request: Request, options: Annotated[TimelineOptions, Query()]) -> JSONResponse:
+    """Which language is spoken when, in each audio track."""
+    return JSONResponse(await _answer(request, "timeline", options))
+
+
+@router.post(
+    "/detect-language", response_model=schemas.Detection, openapi_extra=upload_body("audio_file")
+)
+async def detect_language(request: Request, encode: bool = True) -> JSONResponse:
+    """As whisper-asr-webservice has it, with `{}` when there is no answer.
+
+    With `encode=false`, the file is headerless 16-bit mono PCM at 16 kHz.
+    """
+    service = service_of(request)
+    name = service.model_named(None)
+    (found,) = await service.answer(
+        request,
+        "audio_file",
+        lambda path, _: Task("identify", path, name, track=0),
+        is_pcm=not encode,
+    )
+    request.app.state.metrics.count_results([found])
+    if not found["language"]:
+        return JSONResponse({})
+    code = _WHISPER_CODES.get(found["language"], found["language"])
+    said = _WHISPER_NAMES.get(code, found["name"].lower())
+    return JSONResponse(
+        {"detected_language": said, "language_code": code, "confidence": found["confidence"]}
+    )
+
+
+@router.get("/v1/languages")
+async def languages(request: Request, model: str = "") -> list[schemas.Language]:
+    """The languages that a model knows."""
+    service = service_of(request)
+    return list(map(described, service.models[service.model_named(model)].classes))
+
+
+@router.get("/v1/models")
+async def models(request: Request) -> list[schemas.ServedModel]:
+    """The models that the server was started with."""
+    return [
+        schemas.ServedModel(
+            name=name,
+            default=not number,
+            system=model.stages[-1].system.name,
+            languages=len(model.classes),
+        )
+        for number, (name, model) in enumerate(service_of(request).models.items())
+    ]
+
+
+@router.get("/healthz")
+async def health() -> dict[str, str]:
+    """The server answers only once its models are loaded."""
+    return {"status": "ok"}
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+@cache
+def described(one: Class) -> schemas.Language:
+    own = own_name(one.label) if one.language else None
+    return schemas.Language(code=one.label, name=one.name, own_name=own or one.name)
+
+
+async def _answer(
+    request: Request, kind: Literal["identify", "timeline"], options: FileOptions
+) -> list[dict[str, Any]]:
+    service = service_of(request)
+
+    def plan(path: Path, upload: Upload) -> Task:
+        chosen = _with_fields(options, upload.fields)
+        name, languages, groups = (
+            service.model_named(chosen.model),
+            chosen.candidates,
+            chosen.groups,
+        )
+        service.models[name].judge(languages, groups)
+        return Task(
+            kind,
+            path,
+            name,
+            languages,
+            groups,
+            chosen.channels,
+            include=getattr(chosen, "include", []),
+        )
+
+    # A wrong option should not wait for the upload.
+    plan(Path(), Upload())
+    results = await service.answer(request, "file", plan)
+    request.app.state.metrics.count_results(results)
+    return results
+
+
+def _with_fields(options: FileOptions, fields: list[tuple[str, str]]) -> FileOptions:
+    """Options may come in the form too."""
+    given, lists = options.model_dump(), defaultdict(list)
+    for name, value in fields:
+        lists[name].append(value)
+        given[name] = lists[name] if name in ("languages", "group", "include") else value
+    return options.model_validate(given)

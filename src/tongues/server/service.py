@@ -1,0 +1,156 @@
+"""Taking a request from its upload to its results, within the limits."""
+
+import asyncio
+import re
+import struct
+import tempfile
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from fastapi import HTTPException, Request
+from starlette.requests import ClientDisconnect
+
+from tongues.errors import TooLongError, UsageError, WorkerError
+from tongues.execution.allowance import limited_to
+from tongues.execution.job import Job
+from tongues.execution.workers import Workers
+from tongues.models.model import Model
+from tongues.server.limits import LARGE_BYTES, SHORT_SECONDS, Limits, Places, busy
+from tongues.server.tasks import Task, perform, warm
+from tongues.server.uploads import Upload, receive_upload, stated_size
+from tongues.units import SAMPLE_RATE
+
+# Of 16-bit mono at 16 kHz and unknown length. It keeps raw samples from passing for another format.
+_WAV_HEADER = struct.pack(
+    "<4sI8sIHHIIHH4sI",
+    *(
+        b"RIFF",
+        2**32 - 1,
+        b"WAVEfmt ",
+        16,
+        1,
+        1,
+        SAMPLE_RATE,
+        2 * SAMPLE_RATE,
+        2,
+        16,
+        b"data",
+        2**32 - 1,
+    ),
+)
+
+
+class Service:
+    def __init__(self, models: Mapping[str, Model], limits: Limits) -> None:
+        self.models, self.limits = models, limits
+        self.requests = Places(limits.requests, "requests")
+        self.streams = Places(limits.streams, "streams")
+        self._large = Places(limits.large_requests, "large uploads")
+        self._long = Places(limits.large_requests, "long recordings")
+        self._job, self._workers = Job.of(partial(perform, models)), Workers()
+        self._short_lane = ThreadPoolExecutor(limits.cores)
+        self._long_lane = ThreadPoolExecutor(max(1, limits.cores // 2))
+        self.stream_lane = ThreadPoolExecutor(limits.cores)
+
+    def start(self) -> None:
+        """Files are decoded in worker processes. Streams need no decoder, and are heard here."""
+        warming = [self._short_lane.submit(self._run, None, None) for _ in range(self.limits.cores)]
+        with limited_to(1):
+            warm(self.models)
+        for future in warming:
+            future.result()
+
+    def close(self) -> None:
+        self._workers.close()
+
+    def model_named(self, name: str | None) -> str:
+        if name and name not in self.models:
+            raise UsageError(f"the server has no model {name!r}: use {', '.join(self.models)}")
+        return name or next(iter(self.models))
+
+    async def answer(
+        self,
+        request: Request,
+        field_name: str,
+        plan: Callable[[Path, Upload], Task],
+        *,
+        is_pcm: bool = False,
+    ) -> list[dict[str, Any]]:
+        size = stated_size(request, self.limits)
+        with ExitStack() as stack:
+            stack.enter_context(self.requests.one())
+            is_large = False
+
+            def on_size(size: int) -> None:
+                nonlocal is_large
+                if size > LARGE_BYTES and not is_large:
+                    is_large = True
+                    stack.enter_context(self._large.one())
+
+            on_size(size)
+            try:
+                path = (
+                    Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tongues-")))
+                    / "upload"
+                )
+                with path.open("wb") as file:
+                    file.write(_WAV_HEADER * is_pcm)
+                    upload = await receive_upload(request, field_name, file, self.limits, on_size)
+                name = upload.name = upload.name or request.query_params.get("filename")
+                # Headerless telephone audio is known only by its extension.
+                if not is_pcm and (extension := re.search(r"\.[0-9A-Za-z]{1,8}\Z", name or "")):
+                    path = path.rename(path.with_suffix(extension[0]))
+            except OSError as error:
+                raise busy(f"the upload cannot be stored: {error.strerror}") from error
+            return await self._results(request, plan(path, upload), name)
+
+    async def _results(
+        self, request: Request, task: Task, name: str | None
+    ) -> list[dict[str, Any]]:
+        called, most = name or "the recording", self.limits.seconds
+        try:
+            try:
+                short = replace(task, most_seconds=min(most, SHORT_SECONDS))
+                results = await self._while_wanted(request, self._short_lane, short)
+            except TooLongError:
+                with self._long.one():
+                    long = replace(task, most_seconds=most, is_short=False)
+                    results = await self._while_wanted(request, self._long_lane, long)
+        except TooLongError:
+            raise HTTPException(
+                413, f"{called}: a recording is limited to {most / 3600:g} h"
+            ) from None
+        except WorkerError as error:
+            raise HTTPException(422, f"{called}: {error}") from error
+        if all(result["error"] for result in results):
+            raise HTTPException(422, f"{called}: {results[0]['error']}")
+        return [result | {"path": name} for result in results]
+
+    async def _while_wanted(
+        self, request: Request, lane: ThreadPoolExecutor, task: Task
+    ) -> list[dict[str, Any]]:
+        unwanted = threading.Event()
+        work = asyncio.wrap_future(lane.submit(self._run, task, unwanted))
+        # The body has been read, so the next message is that the client has gone.
+        gone: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
+        try:
+            await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)
+            if not work.done():
+                raise ClientDisconnect
+            return work.result()
+        finally:
+            unwanted.set()
+            work.cancel()
+            gone.cancel()
+
+    def _run(self, task: Task | None, unwanted: threading.Event | None) -> list[dict[str, Any]]:
+        # A timeline's windows spread over idle cores. One answer has too few for that.
+        is_alone = self.requests.taken == 1
+        with limited_to(self.limits.cores if task and task.kind == "timeline" and is_alone else 1):
+            return self._workers.run(self._job, task, unwanted)

@@ -1,0 +1,62 @@
+const BUSY_TRIES = 15;
+
+let token = sessionStorage.getItem("token") ?? "";
+
+export function setToken(value) {
+  token = value;
+  sessionStorage.setItem("token", value);
+}
+
+export class Refusal extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+const authorization = () => (token ? { Authorization: `Bearer ${token}` } : {});
+
+export async function get(path, query = {}) {
+  const reply = await fetch(`${path}?${new URLSearchParams(query)}`, { headers: authorization() });
+  if (!reply.ok) throw new Refusal(reply.status, (await reply.json()).detail);
+  return reply.json();
+}
+
+export async function timelines(file, choice, signal, onProgress) {
+  const query = new URLSearchParams({ ...choice, filename: file.name });
+  for (const extra of ["peaks", "srt", "answer"]) query.append("include", extra);
+  for (let tries = 1; ; tries++) {
+    signal.throwIfAborted();
+    try {
+      return await post(`v1/timeline?${query}`, file, signal, onProgress);
+    } catch (error) {
+      if (error.status !== 503 || tries === BUSY_TRIES) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 2000));
+    }
+  }
+}
+
+// fetch cannot report an upload's progress.
+function post(url, file, signal, onProgress) {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", url);
+    request.responseType = "json";
+    const headers = { ...authorization(), "Content-Type": "application/octet-stream" };
+    for (const header of Object.entries(headers)) request.setRequestHeader(...header);
+    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+    request.onload = () => {
+      if (request.status === 200) resolve(request.response);
+      else reject(new Refusal(request.status, request.response?.detail ?? request.statusText));
+    };
+    request.onerror = request.onabort = () => reject(new Error("The server could not be reached."));
+    signal.addEventListener("abort", () => request.abort());
+    request.send(file);
+  });
+}
+
+export function openStream(query) {
+  const url = new URL(`v1/stream?${new URLSearchParams({ ...query, token })}`, location);
+  url.protocol = url.protocol.replace("http", "ws");
+  return new WebSocket(url);
+}

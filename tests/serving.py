@@ -1,0 +1,47 @@
+"""The real server, in a process of its own."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    url: str
+    uploads: Path
+    client: httpx.Client
+
+    @property
+    def address(self):
+        return "127.0.0.1", int(self.url.rpartition(":")[2])
+
+    def wait_until_open(self, what, count):
+        deadline = time.monotonic() + 30
+        while f"tongues_open_{what} {count}.0" not in self.client.get("/metrics").text:
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+
+@contextmanager
+def serving(folder, *options):
+    (uploads := folder / "uploads").mkdir()
+    command = [sys.executable, "-m", "tongues", "serve", "--port", "0", *map(str, options)]
+    environment = os.environ | {"TMPDIR": str(uploads)}
+    with (folder / "log").open("w") as log:
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, env=environment)
+    try:
+        url = process.stdout.readline().decode().removeprefix("Ready at ").strip()
+        assert url, (folder / "log").read_text()
+        with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+            yield Server(process, url, uploads, client)
+    finally:
+        process.terminate()
+        process.communicate(timeout=60)
+    assert "Traceback" not in (folder / "log").read_text(), (folder / "log").read_text()
