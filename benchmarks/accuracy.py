@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from common import accuracy, answers, arguments, guesses, top_guess
+from common import accuracy, answers, arguments, guesses, share, top_guess
 from conditions import degraded
 from peer import Peer, top
 
@@ -38,10 +38,6 @@ def compare(title, clips, languages=None):
     return [
         sum(guess != clip.label for guess, clip in zip(one, clips, strict=True)) for one in both
     ]
-
-
-def share(flags):
-    return f"{np.mean(flags):.1%} ({sum(flags)}/{len(flags)})"
 
 
 def confidence(title, clips, tops):

@@ -4,13 +4,17 @@ import argparse
 import platform
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 
 import numpy as np
 import platformdirs
+import psutil
 
 from tongues import Clip, Identification, Model
 from tongues.corpus.take import Take
@@ -20,14 +24,6 @@ from tongues.execution.allowance import allowed_cores
 
 STORE = platformdirs.user_cache_path("tongues-benchmarks")
 TONGUES = [sys.executable, "-m", "tongues"]
-
-# Peak memory is inherited through fork, so a command is started by a process that holds nothing.
-_LAUNCHER = """
-import resource, subprocess, sys, time
-began = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 
 def arguments(description: str) -> argparse.ArgumentParser:
@@ -72,12 +68,77 @@ class Cost:
         return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
 
 
-def process_cost(*command: object, repeats: int = 1) -> Cost:
-    """The median time and peak memory of a whole process, on Linux."""
-    launch = [sys.executable, "-c", _LAUNCHER, *map(str, command)]
-    runs = [list(map(float, subprocess.check_output(launch).split())) for _ in range(repeats)]
-    seconds, kibibytes = np.median(runs, axis=0)
-    return Cost(seconds, kibibytes * 1024 / 1e6)
+def megabytes_of(process: psutil.Process) -> float:
+    """Of it and its workers together. Pages that they share count once."""
+    total = 0
+    with suppress(psutil.Error):
+        for one in (process, *process.children(recursive=True)):
+            with suppress(psutil.Error):
+                total += one.memory_full_info().pss
+    return total / 1e6
+
+
+@contextmanager
+def watching_memory(process: psutil.Process):
+    """Gives a function for the peak so far. It is sampled, seldom enough to cost no time."""
+    seen, stopped = [0.0], threading.Event()
+
+    def watch():
+        while not stopped.wait(min(0.05 * len(seen) ** 0.7, 1)):
+            seen.append(megabytes_of(process))
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield lambda: max(seen)
+    finally:
+        stopped.set()
+
+
+def process_cost(*command: object, repeats: int = 1, times_itself: bool = False, **options) -> Cost:
+    """The median time and peak memory of a whole command, on Linux."""
+    runs = []
+    for _ in range(repeats):
+        began, out = time.perf_counter(), subprocess.PIPE if times_itself else subprocess.DEVNULL
+        process = psutil.Popen(
+            list(map(str, command)), stdout=out, stderr=subprocess.PIPE, **options
+        )
+        with watching_memory(process) as peak:
+            printed, said = process.communicate()
+        assert not process.returncode, said.decode()
+        runs.append((float(printed) if times_itself else time.perf_counter() - began, peak()))
+    return Cost(*np.median(runs, axis=0))
+
+
+@contextmanager
+def serving(*command: object):
+    """The address and the process of a server."""
+    process = psutil.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True)
+    try:
+        yield process.stdout.readline().split()[-1], process
+    finally:
+        process.terminate()
+        process.communicate()
+
+
+def ask(url: str, route: str, upload: Path | None = None) -> int:
+    """The status. The client is the lightest there is, since it shares the server's cores."""
+    with closing(HTTPConnection(url.removeprefix("http://"))) as connection:
+        if upload:
+            head = (
+                b'--cut-here\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
+            )
+            kind = {"Content-Type": "multipart/form-data; boundary=cut-here"}
+            connection.request(
+                "POST", route, head + upload.read_bytes() + b"\r\n--cut-here--", kind
+            )
+        else:
+            connection.request("GET", route)
+        (reply := connection.getresponse()).read()
+        return reply.status
+
+
+def share(flags) -> str:
+    return f"{np.mean(flags):.1%} ({sum(flags)}/{len(flags)})"
 
 
 def timed(work, *inputs):

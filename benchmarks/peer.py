@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from common import STORE
 from faster_whisper import WhisperModel, decode_audio
 
@@ -35,9 +36,14 @@ class Peer:
             str(converted(size)), compute_type="int8", cpu_threads=threads, num_workers=workers
         )
 
-    def probabilities(self, path: Path) -> dict[str, float]:
-        """Each language's probability, from file to answer."""
-        _, _, ranking = self._model.detect_language(decode_audio(str(path)))
+    def probabilities(self, audio) -> dict[str, float]:
+        """Each language's probability, from a file or samples to the answer."""
+        samples = (
+            audio
+            if isinstance(audio, np.ndarray)
+            else decode_audio(str(audio) if isinstance(audio, Path) else audio)
+        )
+        _, _, ranking = self._model.detect_language(samples)
         summed: dict[str, float] = {}
         for code, probability in ranking:
             language = RESPELLED.get(code, code)

@@ -1,8 +1,11 @@
 """Accuracy and throughput beside faster-whisper int8, from file to answer, on voxlingua."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
+import torch
 from common import accuracy, announce_machine, arguments, timed, top_guess
+from ecapa import Ecapa
 from peer import Peer, top
 
 import tongues
@@ -11,6 +14,7 @@ from tongues.execution.allowance import allowed_cores
 
 # Each model takes turns with its peer, so that a change in the machine's load meets both.
 PARTS = 8
+ECAPA = "ECAPA, with random weights"
 PEERS = {"fast": "base", "balanced": "small"}
 
 
@@ -23,6 +27,9 @@ def compare(name: str, clips: list[tongues.Clip], audio_seconds: float) -> None:
         name: lambda paths: list(model.identify_all(paths)),
         f"{name}, a call a file": lambda paths: [model.identify(path) for path in paths],
     }
+    if name == "balanced":
+        torch.set_num_threads(1)
+        ways[ECAPA] = partial(lambda ecapa, paths: list(pool.map(ecapa.identify, paths)), Ecapa())
     paths = [clip.path for clip in clips]
     answers, seconds = {way: [] for way in ways}, dict.fromkeys(ways, 0.0)
     for work in ways.values():
@@ -34,6 +41,11 @@ def compare(name: str, clips: list[tongues.Clip], audio_seconds: float) -> None:
             answers[way] += found
             seconds[way] += taken
 
+    if ways.pop(ECAPA, None):
+        print(
+            f"{ECAPA}: {audio_seconds / seconds[ECAPA]:.1f} times real time; {name} is "
+            f"{seconds[ECAPA] / seconds[name]:.1f} times as fast"
+        )
     theirs, *ours = ways
     for path, probabilities in zip(paths, answers[theirs], strict=True):
         peer.remember(path, probabilities)

@@ -25,7 +25,7 @@ def test_two_processes_download_and_build_once_then_need_no_network(
     processes = [subprocess.Popen(command, stderr=subprocess.PIPE, text=True) for _ in range(2)]
     said = "".join(process.communicate()[1] for process in processes)
     assert [process.returncode for process in processes] == [0, 0]
-    assert said.count("Downloading openai/whisper-tiny (151 MB)") == said.count("Building") == 1
+    assert said.count("Downloading openai/whisper-tiny (67 MB)") == said.count("Building") == 1
     assert not list(empty_cache.rglob("*.safetensors"))
     TINY.open(threads=1)
 
@@ -63,4 +63,4 @@ def test_weights_can_come_from_a_folder_if_they_are_the_pinned_ones(empty_cache,
 def test_the_list_says_what_is_left_to_fetch(empty_cache):
     status, table, _ = run("models")
     assert status == 0
-    assert "1,257 MB to fetch" in next(line for line in table.splitlines() if "balanced" in line)
+    assert "923 MB to fetch" in next(line for line in table.splitlines() if "balanced" in line)

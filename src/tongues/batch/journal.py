@@ -170,6 +170,9 @@ class Journal(Generic[R]):
                 except (ValueError, RecursionError) as error:
                     raise self._foreign() from error
                 lines = b""
+        # Whole rows that a stray quote has swallowed are no torn row.
+        if re.search(_STAMP.pattern.encode() + rb"\r?\n", lines):
+            raise self._foreign()
 
     def _result(self, record: Record) -> R:
         try:

@@ -71,3 +71,8 @@ def main() -> None:
         lines = map(printable, str(error).split("\n"))
         print("tongues:", "\n".join(lines), file=sys.stderr)
         sys.exit(2 if isinstance(error, tongues.UsageError) else 1)
+    except (OSError, MemoryError) as error:
+        # Such as a full disk under standard output.
+        print("tongues:", printable(str(error)) or "memory ran out", file=sys.stderr)
+        sys.stdout = sys.stderr
+        sys.exit(1)

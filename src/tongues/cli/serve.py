@@ -80,5 +80,5 @@ def serve(
     with bound_socket(host, port) as bound:
         service = Service({name: tongues.load(path) for name, path in names.items()}, limits)
         address = f"http://{f'[{host}]' if ':' in host else host}:{bound.getsockname()[1]}"
-        app = make_app(service, token or None, allow_host or ())
+        app = make_app(service, token or None, allow_host or (), tongues.__version__)
         run(app, bound, lambda: print(f"Ready at {address}", flush=True))

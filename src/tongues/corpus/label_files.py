@@ -28,7 +28,11 @@ def marks_beside(recording: Location, tier: str | None = None) -> list[Mark]:
     if path is None:
         raise CorpusError(f"{recording}: no {recording.stem}.TextGrid or .txt lies beside it")
     marks = _audacity(path) if path.suffix.lower() == ".txt" else _textgrid(path, tier)
-    if not (named := [mark for mark in marks if mark.label and mark.end > mark.start]):
+    if not (
+        named := [
+            mark for mark in marks if mark.label and -math.inf < mark.start < mark.end < math.inf
+        ]
+    ):
         raise CorpusError(f"{path}: it names no stretch of the recording")
     return sorted(named, key=lambda mark: mark.start)
 

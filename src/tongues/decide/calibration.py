@@ -1,9 +1,11 @@
 """Raw scores to log-likelihoods that mean what they say."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from tongues.errors import ModelError, TonguesError
 from tongues.numerics import log_normalised
 from tongues.systems.base import Evidence, System
 from tongues.units import Floats
@@ -56,3 +58,24 @@ class Stage:
     calibrator: Calibrator
     sure_above: float = 0.0
     """Speech of which this stage is less sure passes to the next."""
+    file: str | None = None
+    """The model file that it came from."""
+
+    def hear(
+        self, speech: Callable[[System], Evidence], classes: int, earlier: Floats | None = None
+    ) -> tuple[Evidence, Floats]:
+        """The evidence, and its calibrated log-likelihoods."""
+        try:
+            evidence = speech(self.system)
+            if evidence.scores.shape != (classes,):
+                raise ValueError(f"it scores {evidence.scores.size} classes, not {classes}")
+            if not np.isfinite(logs := self.calibrator(evidence, earlier)).all():
+                raise ValueError("its calibration is not finite")
+        except TonguesError:
+            raise
+        except (ValueError, LookupError, TypeError, ArithmeticError, AssertionError) as error:
+            # Only use shows whether a file's arrays fit together.
+            if self.file is None:
+                raise
+            raise ModelError(f"{self.file}: it cannot be used: {error}") from error
+        return evidence, logs

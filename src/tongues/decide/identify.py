@@ -121,11 +121,8 @@ class Judge:
         return heard
 
     def _through(self, number: int, speech: Speech, earlier: Floats | None) -> _Heard | None:
-        stage = self.stages[number]
-        evidence = speech(stage.system)
-        if not evidence.is_speech:
-            return None
-        return _Heard(speech, number, stage.calibrator(evidence, earlier), evidence.seconds)
+        evidence, logs = self.stages[number].hear(speech, len(self.candidates.log_priors), earlier)
+        return _Heard(speech, number, logs, evidence.seconds) if evidence.is_speech else None
 
     def _settle(self, windows: list[_Heard]) -> list[Finding]:
         """Pass on the windows of each unsure language, until all are sure or at the last stage."""

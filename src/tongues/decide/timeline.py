@@ -73,8 +73,9 @@ def _hear(
 ) -> Floats | None:
     # Short windows gain little from more threads, whose sessions would hold the weights again.
     with limited_to(1):
-        evidence = judge.stages[stage].system.score(passage.speech(*span))
-    return judge.stages[stage].calibrator(evidence, earlier) if evidence.is_speech else None
+        samples, classes = passage.speech(*span), len(judge.candidates.log_priors)
+        evidence, logs = judge.stages[stage].hear(lambda s: s.score(samples), classes, earlier)
+    return logs if evidence.is_speech else None
 
 
 def _seconds(turn: Turn) -> Seconds:

@@ -97,16 +97,16 @@ def read_model_file(path: Path) -> Parts:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if header["sha256"] != _checksum(header["model"], arrays):
             raise ModelError("it is damaged: its checksum does not match")
-        return _parts(msgspec.json.decode(header["model"], type=_Saved), arrays)
+        return _parts(msgspec.json.decode(header["model"], type=_Saved), arrays, path)
     except OSError as error:
         raise ModelError(f"{path}: it cannot be read: {error.strerror or error}") from error
     except TonguesError as error:
         raise ModelError(f"{path}: {error}") from error
-    except (SafetensorError, ValueError, KeyError, TypeError) as error:
+    except (SafetensorError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise ModelError(f"{path}: it is damaged, or is not a tongues model ({error})") from error
 
 
-def _parts(saved: _Saved, arrays: Mapping[str, np.ndarray]) -> Parts:
+def _parts(saved: _Saved, arrays: Mapping[str, np.ndarray], path: Path) -> Parts:
     def system(name: str, parameters: Any) -> System:
         if name not in SYSTEMS:
             raise ModelError(f"its system, {name}, is unknown here: upgrade tongues")
@@ -118,10 +118,13 @@ def _parts(saved: _Saved, arrays: Mapping[str, np.ndarray]) -> Parts:
         )
 
     stages = [
-        Stage(system(s.system, s.parameters), s.calibrator, s.sure_above) for s in saved.stages
+        Stage(system(s.system, s.parameters), s.calibrator, s.sure_above, str(path))
+        for s in saved.stages
     ]
     if not stages or len(saved.priors) != len(saved.classes):
         raise ValueError("its parts do not agree")
+    if len(saved.classes) < 2 or not all(1e-100 < prior < 1e100 for prior in saved.priors):
+        raise ValueError("it needs two classes or more, with priors above 0")
     return saved.classes, tuple(stages), np.array(saved.priors), saved.held_out
 
 

@@ -14,7 +14,6 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-import tongues
 from tongues.errors import UsageError
 from tongues.server import routes, streams
 from tongues.server.guard import Guard
@@ -31,10 +30,10 @@ Updates come back as JSON. The text `{"event": "end"}` asks for the last one.
 """
 
 
-def make_app(service: Service, token: str | None, hosts: Collection[str]) -> FastAPI:
+def make_app(service: Service, token: str | None, hosts: Collection[str], version: str) -> FastAPI:
     app: FastAPI = FastAPIOffline(
         title="tongues",
-        version=tongues.__version__,
+        version=version,
         description=_DESCRIPTION,
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},

@@ -16,11 +16,15 @@ class Network(ABC):
     repository: str
     revision: str
     sha256: str
+    """Of the parts of its file that are needed, which are all that is downloaded."""
     download_bytes: int
 
     @property
     def name(self) -> str:
         return self.repository.partition("/")[2]
+
+    def needed_rows(self, tensor: str) -> slice:
+        return slice(None)
 
     @abstractmethod
     def write(self, graph: "GraphWriter", weights: Path) -> None: ...

@@ -1,25 +1,29 @@
 """The cache of built graphs."""
 
-import hashlib
+import json
 import logging
 import shutil
 import threading
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 from tongues.errors import ModelError
 from tongues.execution.allowance import allowed_cores
 from tongues.files import cache_folder
+from tongues.frontends.networks.download import HUB_FILE, download, is_pinned
 from tongues.frontends.networks.network import Network
 from tongues.frontends.networks.saturation import int8_saturates, write_probe
+from tongues.locations import version_of
 from tongues.runtime import Session, open_session
 
 # Raise it whenever the graph changes, so that no old build is reused.
 GRAPH_VERSION = 1
 _GRAPH_FILE = "graph.onnx"
-_HUB_FILE = "model.safetensors"
+_SEAL_FILE = "seal.json"
 
 log = logging.getLogger("tongues")
 
@@ -66,6 +70,7 @@ class StoredGraph:
 
     def open(self, threads: int) -> Session:
         try:
+            self._check()
             saturates = int8_saturates(self.folder)
             return open_session(self.path, threads=threads, unsigned_weights=saturates)
         except Exception as error:  # ONNX Runtime's errors share no other base.
@@ -104,54 +109,42 @@ class StoredGraph:
         from tongues.frontends.networks.writer import WEIGHTS_FILE, GraphWriter
 
         draft = self._workshop / "graph"
+        shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True, exist_ok=True)
-        weights = self._find(weights_folder) if weights_folder else self._download()
+        weights = (
+            self._find(weights_folder) if weights_folder else download(self.network, self._workshop)
+        )
         log.warning("Building %s in %s. This is done once.", self.network.name, self.folder)
         with (draft / WEIGHTS_FILE).open("wb") as file:
             graph = GraphWriter(file, int8=self.precision == "int8")
             self.network.write(graph, weights)
         (draft / _GRAPH_FILE).write_bytes(graph.model().SerializeToString())
         write_probe(draft)
+        seal = {file.name: (version_of(file), _crc(file)) for file in draft.glob("*.*")}
+        (draft / _SEAL_FILE).write_text(json.dumps(seal))
         shutil.rmtree(self.folder, ignore_errors=True)
         draft.rename(self.folder)
         shutil.rmtree(self._workshop)
 
-    def _is_pinned(self, weights: Path) -> bool:
-        if weights.stat().st_size != self.network.download_bytes:
-            return False
-        with weights.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == self.network.sha256
-
     def _find(self, folder: Path) -> Path:
         for weights in sorted(folder.rglob("*.safetensors")):
-            if self._is_pinned(weights):
+            if is_pinned(self.network, weights):
                 return weights
         raise ModelError(
-            f"{folder}: no file in it is the {_HUB_FILE} of {self.network.repository} "
+            f"{folder}: no file in it is the {HUB_FILE} of {self.network.repository} "
             f"at revision {self.network.revision}"
         )
 
-    def _download(self) -> Path:
-        import huggingface_hub as hub
+    def _check(self) -> None:
+        """Changed weights would give wrong answers, and no error. Untouched ones are not reread."""
+        with suppress(FileNotFoundError):
+            for name, (version, crc) in json.loads((self.folder / _SEAL_FILE).read_bytes()).items():
+                if version_of(self.folder / name) != version and _crc(self.folder / name) != crc:
+                    raise ValueError(f"{name} has changed")
 
-        repository, revision = self.network.repository, self.network.revision
-        shared_copy = hub.try_to_load_from_cache(repository, _HUB_FILE, revision=revision)
-        if isinstance(shared_copy, str) and self._is_pinned(Path(shared_copy)):
-            return Path(shared_copy)
 
-        log.warning("Downloading %s (%d MB).", repository, round(self.network.download_bytes / 1e6))
-        try:
-            weights = Path(
-                hub.hf_hub_download(
-                    repository, _HUB_FILE, revision=revision, local_dir=self._workshop
-                )
-            )
-        except Exception as error:  # The hub's client lets its HTTP library's own errors through.
-            raise ModelError(
-                f"cannot download {repository}: {error}\nWithout a network, put its {_HUB_FILE} "
-                "in a folder and run: tongues models fetch --from FOLDER"
-            ) from error
-        if not self._is_pinned(weights):
-            weights.unlink()
-            raise ModelError(f"the download of {repository} is damaged: try again")
-        return weights
+def _crc(path: Path) -> int:
+    with path.open("rb") as file:
+        return reduce(
+            lambda crc, data: zlib.crc32(data, crc), iter(lambda: file.read(2**20), b""), 0
+        )

@@ -1,5 +1,6 @@
 """The published Whisper checkpoints."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,6 +33,12 @@ class Checkpoint(Network):
     """How many silent frames must stand for the padding before it answers as it does padded."""
     language_count: int = 99
 
+    def needed_rows(self, tensor: str) -> slice:
+        """The decoder sees one token, which attends only to itself, and names only languages."""
+        if tensor.endswith("embed_tokens.weight"):
+            return slice(START_TOKEN, START_TOKEN + 1 + self.language_count)
+        return slice(0 if re.search(r"decoder.*self_attn\.[qk]_proj", tensor) else None)
+
     def write(self, graph: "GraphWriter", weights: Path) -> None:
         from tongues.frontends.whisper.graph import write_graph
 
@@ -53,29 +60,29 @@ CHECKPOINTS = {
         Checkpoint(
             "openai/whisper-tiny",
             "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
-            "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395",
-            download_bytes=151_061_672,
+            "fd1d2875d028df679ddeedfabd02caf15ea96e3bed077b8bf6447c9b7efb83f9",
+            download_bytes=66_825_896,
             padding_frames=16,
         ),
         Checkpoint(
             "openai/whisper-base",
             "e37978b90ca9030d5170a5c07aadb050351a65bb",
-            "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
-            download_bytes=290_403_936,
+            "258cbb031b11572817720324de2987da25aa79b3a5604f033cf01033584c75af",
+            download_bytes=171_794_016,
             padding_frames=16,
         ),
         Checkpoint(
             "openai/whisper-small",
             "973afd24965f72e36ca33b3055d56a652f456b4d",
-            "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b",
-            download_bytes=966_995_080,
+            "1ee49993f5442dc91e55b086b43a663ac15d1469d3dcdabe48dfea624e25ad0d",
+            download_bytes=751_313_032,
             padding_frames=16,
         ),
         Checkpoint(
             "openai/whisper-large-v3-turbo",
             "41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
-            "542566a422ae4f3fd23f1ba11add198fca01bbf82e66e6a2857b3f608b1eb9d1",
-            download_bytes=1_617_824_864,
+            "79128592c26b8c30e8a01d70304183e8f3d9c245d3cf164970f61a77730dfdcf",
+            download_bytes=1_459_081_824,
             padding_frames=192,
             language_count=100,
         ),

@@ -12,7 +12,7 @@ import numpy as np
 
 from tongues.frontends.networks.weights import Weights
 from tongues.frontends.networks.writer import HEAD_WIDTH, Affine, GraphWriter
-from tongues.frontends.whisper.checkpoints import FFT_SIZE, START_TOKEN, Checkpoint
+from tongues.frontends.whisper.checkpoints import FFT_SIZE, Checkpoint
 from tongues.frontends.whisper.spectrum import log_mel
 from tongues.progress import tracked
 from tongues.units import Floats
@@ -63,13 +63,10 @@ class _Network:
         unrotate = graph.constant(self.rotation.T)
         graph.output("encoder", graph.op("MatMul", graph.op("Concat", *pooled, axis=0), unrotate))
 
-        embeddings = weights["decoder.embed_tokens.weight"]
-        first_language = START_TOKEN + 1
-        token = graph.constant(
-            embeddings[[START_TOKEN]] + weights["decoder.embed_positions.weight"][0]
-        )
-        unembed = graph.constant(embeddings[first_language:][: self.checkpoint.language_count].T)
-        del embeddings
+        name = "decoder.embed_tokens.weight"
+        embeddings = weights.rows(name, self.checkpoint.needed_rows(name))
+        token = graph.constant(embeddings[:1] + weights["decoder.embed_positions.weight"][0])
+        unembed = graph.constant(embeddings[1:].T)
         for layer in tracked(weights.layers("decoder"), f"{description}: decoder"):
             token = self._decoder_layer(token, states, layer)
         token = self._layer_norm(token, "decoder.layer_norm")

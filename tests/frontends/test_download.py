@@ -1,0 +1,91 @@
+"""Against a hub on loopback that serves the real whisper-tiny, and misbehaves on request."""
+
+import os
+import re
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from huggingface_hub import hf_hub_download
+from sounds import run
+
+from tongues import ModelError
+from tongues.frontends.whisper.frontend import WhisperFrontEnd
+
+TINY = WhisperFrontEnd("tiny").stored
+FETCH = "models", "fetch", "whisper-tiny"
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.send_response(200)
+        self.send_header("Content-Length", len(self.server.content))
+        self.send_header("X-Repo-Commit", TINY.network.revision)
+        self.send_header("ETag", '"tiny"')
+        self.end_headers()
+
+    def do_GET(self):
+        hub, asked = self.server, re.findall(r"\d+", self.headers.get("Range", ""))
+        if hub.fault == "no ranges":
+            self.do_HEAD()
+            with suppress(OSError):
+                self.wfile.write(hub.content)
+            return
+        first, last = map(int, asked)
+        data = hub.content[first : last + 1]
+        self.send_response(206)
+        self.send_header("Content-Length", len(data))
+        self.end_headers()
+        if first > 120 * 10**6 and hub.fault:
+            data = data[:5] if hub.fault == "cut off" else bytes(len(data))
+        hub.sent += len(data)
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub(empty_cache, tmp_path, monkeypatch):
+    weights = hf_hub_download(
+        TINY.network.repository, "model.safetensors", revision=TINY.network.revision
+    )
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.content, server.sent, server.fault = Path(weights).read_bytes(), 0, None
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield server
+        server.shutdown()
+
+
+def test_an_interrupted_download_resumes_and_takes_only_what_is_needed(hub):
+    hub.fault = "cut off"
+    status, _, said = run(*FETCH)
+    assert (status, "Run again to resume" in said, TINY.path.exists()) == (1, True, False)
+    hub.fault, before = None, hub.sent
+    assert run(*FETCH)[0] == 0
+    assert 0 < before < TINY.network.download_bytes < len(hub.content) / 2
+    assert hub.sent == pytest.approx(TINY.network.download_bytes, rel=0.01)
+
+
+def test_a_damaged_download_is_not_used_and_a_mirror_without_ranges_is(hub):
+    hub.fault = "zeros"
+    status, _, said = run(*FETCH)
+    assert (status, "is damaged" in said, TINY.path.exists()) == (1, True, False)
+    hub.fault = "no ranges"
+    assert run(*FETCH)[0] == 0
+
+
+def test_weights_that_were_changed_in_the_cache_are_not_used(hub):
+    assert run(*FETCH)[0] == 0
+    os.utime(weights := TINY.folder / "weights.bin", (1, 1))
+    TINY.open(threads=1)
+    with weights.open("r+b") as file:
+        file.seek(10**7)
+        file.write(bytes(4096))
+    with pytest.raises(ModelError, match="damaged"):
+        TINY.open(threads=1)
