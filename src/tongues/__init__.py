@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from tongues.models.shortcuts import identify, identify_all, timeline
     from tongues.training.train import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "AudioError",
     "Clip",
