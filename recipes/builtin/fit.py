@@ -13,7 +13,7 @@ from stages import KINDS, Fitted, add_stage
 
 from tongues import Model
 from tongues.classes import Class
-from tongues.models.builtin import SHIPPED_FILE
+from tongues.models.builtin import SHIPPED_FILE, open_model
 
 TURBO = "large-v3-turbo"
 TURBO_TAKES = 6
@@ -71,6 +71,8 @@ def main() -> None:
     classes = classes_of(items)
     priors = first_priors(classes, items)
     priors, dropped = guarded_priors(classes, priors, fit_balanced(items, priors))
+    # Programs may name any language that was ever shipped.
+    dropped -= set(open_model("fast").languages)
     print("not recognisable:", ", ".join(sorted(dropped)))
     items = [item for item in items if item.label not in dropped]
     priors = priors[[one.label not in dropped for one in classes]]

@@ -73,9 +73,9 @@ def add_stage(
         )
     labels, seconds = examples.labels[rows], examples.seconds[rows]
     weights, label_priors = _weights(JOIN_KINDS, trials, labels, seconds, len(classes))
-    join = Join.fit(
-        views, labels, weights, pull=1e-3, log_priors=label_priors, whisper_share=WHISPER_SHARE
-    )
+    join = Join.fit(views, labels, weights, pull=1e-3, log_priors=label_priors)
+    # Added afterwards, or the fit would lean on it and trust the discriminant yet more.
+    join = replace(join, whisper_share=WHISPER_SHARE)
     weights, label_priors = _weights(KINDS, trials, labels, seconds, len(classes))
     scores = join(views)
 

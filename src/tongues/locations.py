@@ -4,7 +4,7 @@ import io
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, cast
@@ -18,7 +18,7 @@ class Url(str):
 
     @property
     def name(self) -> str:
-        return posixpath.basename(self.partition("?")[0])
+        return posixpath.basename(self.partition("::")[0].partition("?")[0])
 
     @property
     def stem(self) -> str:
@@ -30,10 +30,15 @@ class Url(str):
 
     @property
     def parent(self) -> "Url":
-        return Url(posixpath.dirname(self.partition("?")[0]))
+        return self._with_path(lambda path: path.partition("?")[0].removesuffix(self.name))
 
     def __truediv__(self, name: str) -> "Url":
-        return Url(posixpath.join(self, name))
+        return self._with_path(lambda path: posixpath.join(path, name))
+
+    def _with_path(self, change: Callable[[str], str]) -> "Url":
+        """In a chain such as zip://calls::s3://bucket/all.zip, the first link is the path."""
+        path, *chain = self.partition("::")
+        return Url("".join([change(path), *chain]))
 
     def absolute(self) -> "Url":
         return self

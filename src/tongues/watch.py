@@ -31,11 +31,18 @@ def watched() -> Iterator[None]:
     watch = current.get() or Watch()
     if watch.is_unwanted:
         raise Abandoned
-    watch.entered = time.monotonic()
+    is_outermost, watch.entered = watch.entered == math.inf, time.monotonic()
     try:
         yield
     finally:
-        watch.entered = math.inf
+        if is_outermost:
+            watch.entered = math.inf
+
+
+def note_progress() -> None:
+    """A decoder that gets further into a large or distant file is slow, but has not hung."""
+    if (watch := current.get()) and watch.entered < math.inf:
+        watch.entered = time.monotonic()
 
 
 def each_watched(items: Iterable[T]) -> Iterator[T]:

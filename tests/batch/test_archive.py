@@ -173,7 +173,7 @@ def test_a_manifest_needs_only_paths_and_may_give_parts(tmp_path):
 
 
 def test_paths_may_be_urls(tmp_path):
-    urls = [f"zip://french.wav::{tmp_path}/calls.zip", f"file://{EXAMPLES}", "nowhere://a.wav"]
+    urls = [f"zip://::{tmp_path}/calls.zip", f"file://{EXAMPLES}", "nowhere://a.wav"]
     with zipfile.ZipFile(tmp_path / "calls.zip", "w") as packed:
         packed.write(EXAMPLES / "french.wav", "french.wav")
     answers = identify(*urls, out=tmp_path / "results.jsonl")

@@ -9,7 +9,7 @@ import av
 from av.container import InputContainer
 
 from tongues.errors import AudioError
-from tongues.watch import watched
+from tongues.watch import note_progress, watched
 
 # Formats that hold their own audio. Playlists and concat lists, which name other files, are not.
 _FORMATS = """
@@ -26,17 +26,24 @@ _HEADERLESS = {
     ".sln16": (".sw", 16000),
 }
 
+_MOST_PASSES = 4
+
 
 class _Cursor:
     """A position of its own in a shared file. Its `name` is only a hint of the format."""
 
     def __init__(self, file: BinaryIO, name: str) -> None:
         self._file, self.name, self._position = file, name, 0
+        self._unread = _MOST_PASSES * file.seek(0, os.SEEK_END)
 
     def read(self, size: int) -> bytes:
         self._file.seek(self._position)
         data = self._file.read(size)
         self._position += len(data)
+        # A decoder that goes round in circles reads without end.
+        if (unread := self._unread - len(data)) > 0:
+            self._unread = unread
+            note_progress()
         return data
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:

@@ -79,13 +79,12 @@ class Join:
         *,
         pull: float,
         log_priors: Floats | float = 0.0,
-        whisper_share: float = 0.0,
     ) -> "Join":
         """On held-out views. `pull` keeps it near the defaults where they say little."""
 
         def join(parameters: Floats) -> Join:
             *positive, offset = parameters.tolist()
-            return Join(*[*np.exp(positive).tolist(), offset, whisper_share])
+            return Join(*[*np.exp(positive).tolist(), offset])
 
         *positive, offset, _ = astuple(cls())
         start = [*np.log(positive), offset]

@@ -9,8 +9,8 @@ from tongues.units import Floats, Integers
 
 # A further language must fit each of its turns better by a margin, and pay a cost once. Both are
 # multiples of the negative log of its prior.
-_MARGIN = 0.6
-_COST = 1.2
+_MARGIN = 0.7
+_COST = 1.35
 # The margin allows for confusion, so it fades for a language that the other turns are further from.
 _CONFUSABLE_NATS = 8.0
 _TURN_COST = 0.4

@@ -82,8 +82,12 @@ class Stream:
         with limited_to(1):
             for step in steps:
                 self._speech.add(step)
-                if self._is_due():
-                    updates += self._glance() if self._trial_start is None else self._try()
+                if not self._is_due():
+                    continue
+                if self._trial_start is None:
+                    self._glance()
+                else:
+                    updates += self._try()
         return updates
 
     def _is_due(self) -> bool:
@@ -97,14 +101,13 @@ class Stream:
             self._looked < start + at <= now for at in (_LATER_LOOKS if self._kept else _LOOKS)
         )
 
-    def _glance(self) -> list[Update]:
+    def _glance(self) -> None:
+        """Begin a trial if the latest speech does not sound like what was decided."""
         assert self._decided
         self._looked = self._speech.speech_seconds
         findings = self._glancing.findings([_Window(self._speech.latest(_GLANCE_SECONDS))])
-        if not findings or self._support(findings[0]) >= _SUSPECT_BELOW:
-            return []
-        self._trial_start = self._looked - _GLANCE_SECONDS + _GLANCE_EVERY / 2
-        return []
+        if findings and self._support(findings[0]) < _SUSPECT_BELOW:
+            self._trial_start = self._looked - _GLANCE_SECONDS + _GLANCE_EVERY / 2
 
     def _try(self) -> list[Update]:
         assert self._trial_start is not None
@@ -114,6 +117,8 @@ class Stream:
         if seconds >= _LOOKS[-1]:
             self._kept, self._trial_start = windows[-_KEPT_WINDOWS:], self._looked
         if not (findings := self._judge.findings(windows)):
+            # It was music or noise, which must not count towards the speech after it.
+            self._trial_start, self._kept = None if self._decided else self._looked, []
             return []
         finding, self._latest = findings[0], self._judge.answer(findings[:1])
         if self._decided and self._support(finding) > 0.5:

@@ -55,7 +55,7 @@ class Service:
         self._long = Places(limits.large_requests, "long recordings")
         self._job, self._workers = Job.of(partial(perform, models)), Workers()
         self._short_lane = ThreadPoolExecutor(limits.cores)
-        self._long_lane = ThreadPoolExecutor(max(1, limits.cores // 2))
+        self._long_lane = ThreadPoolExecutor(limits.cores)
         self.stream_lane = ThreadPoolExecutor(limits.cores)
 
     def start(self) -> None:
