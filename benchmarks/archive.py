@@ -55,7 +55,6 @@ def planted(model, clips):
     )
     verdicts = [verdict(clip, clip.label).verdict for clip in clips]
     print("the true labels:", {name: verdicts.count(name) for name in set(verdicts)}, flush=True)
-    return verdict
 
 
 @contextmanager
@@ -122,10 +121,17 @@ def many_files(clip, folder):
 
 
 if __name__ == "__main__":
-    manifest = arguments(__doc__).parse_args().speech / "voxlingua/test.csv"
+    parser = arguments(__doc__)
+    parser.add_argument("--only", choices=("planted", "scaling", "many"))
+    options = parser.parse_args()
+    manifest = options.speech / "voxlingua/test.csv"
     announce_machine()
     clips = tongues.read_corpus(manifest)
-    planted(tongues.load(), clips)
     with tempfile.TemporaryDirectory() as scratch:
-        scaling(manifest, Path(scratch))
-        many_files(clips[0], Path(scratch))
+        parts = {
+            "planted": lambda: planted(tongues.load(), clips),
+            "scaling": lambda: scaling(manifest, Path(scratch)),
+            "many": lambda: many_files(clips[0], Path(scratch)),
+        }
+        for name in [options.only] if options.only else parts:
+            parts[name]()

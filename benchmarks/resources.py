@@ -1,6 +1,8 @@
 """Whole processes: time to a first answer, peak memory, and the cost of a long film."""
 
+import os
 import sys
+import tempfile
 from pathlib import Path
 
 import av
@@ -12,7 +14,9 @@ import tongues
 from tongues.audio.resample import change_rate, frame_of
 
 PEER_SCRIPT = """
+import os
 import sys
+import tempfile
 from faster_whisper import WhisperModel, decode_audio
 print(WhisperModel(sys.argv[1], compute_type="int8").detect_language(decode_audio(sys.argv[2]))[0])
 """
@@ -78,6 +82,13 @@ if __name__ == "__main__":
             f"one clip, {name}: {np.mean(ours):.2f} s, "
             f"{np.mean(ours) / peer:.2f} of the peer; slowest {max(ours):.2f} s"
         )
+    with tempfile.TemporaryDirectory() as empty:
+        for name in ("fast", "balanced"):
+            bare = os.environ | {"TONGUES_CACHE": f"{empty}/{name}", "HF_HUB_CACHE": f"{empty}/hub"}
+            print(
+                f"first answer, {name}:",
+                process_cost(*TONGUES, "identify", "-m", name, sample[0], env=bare),
+            )
     print(f"--help: {process_cost(*TONGUES, '--help', repeats=5)}")
 
     for name, every in (("fast", 4), ("balanced", 4), ("best", 20)):

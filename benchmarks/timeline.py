@@ -95,6 +95,7 @@ web, read, noises = (
     tongues.read_corpus(options.speech / n / "test.csv")
     for n in ("voxlingua", "commonvoice", "noise")
 )
+read = [clip for clip in read if clip.label in model.languages]
 # The other half of the prompts served for tuning.
 woman = one_woman()[1::2]
 turns = recordings(web, 24, (2, 3), (6, 20), 60, noises)

@@ -26,8 +26,6 @@ _LONGEST_PAUSE: Seconds = 0.6
 _GLANCE_SECONDS: Seconds = 3.0
 # A turn's glances share a voice, so their evidence grows only with this power of their number.
 _GROWTH = 0.5
-# A turn is not heard again if its glances leave less doubt than this share of what a stage allows.
-_DOUBT_ALLOWED = 1.0
 _SHORTEST_REHEARD: Seconds = 1.0
 
 
@@ -57,10 +55,10 @@ def _stretches(judge: Judge, speech: Iterable[Passage]) -> Iterator[_Stretch]:
         return *place, _hear(judge, 0, *place, None)
 
     # One long line of glances, so that the next passage is decoded while this one is heard.
-    places = ((passage, span) for passage in speech for span in glances(passage))
+    places = ((passage, span) for passage in speech for span in glances(passage, judge.candidates))
     for passage, found in groupby(map_on_cores(glance, places), lambda result: result[0]):
         _, spans, heard = zip(*found, strict=True)
-        turns = find_turns(passage, spans, heard, judge.candidates.log_priors)
+        turns = find_turns(passage, spans, heard, judge.candidates)
         settled = map_on_cores(partial(_settled, judge, passage), turns)
         for turn, logs in zip(turns, settled, strict=True):
             if logs is not None:
@@ -90,10 +88,8 @@ def _settled(judge: Judge, passage: Passage, turn: Turn) -> Floats | None:
         return logs
     if len(judge.stages) == 1:
         return _hear(judge, 0, passage, turn.span, None) if count > 1.5 else logs
-    for number, stage in enumerate(judge.stages[:-1]):
-        if 1 - Finding([], logs, *judge.candidates.weigh(logs)).sureness < _DOUBT_ALLOWED * (
-            1 - stage.sure_above
-        ):
+    for number in range(len(judge.stages) - 1):
+        if judge.is_settled(Finding([], logs, *judge.candidates.weigh(logs)), number):
             break
         if (again := _hear(judge, number + 1, passage, turn.span, logs)) is None:
             return None

@@ -9,23 +9,27 @@ import numpy as np
 
 from tongues.audio.passages import Passage
 from tongues.audio.speech import FRAME_SECONDS, runs
+from tongues.decide.candidates import Candidates
 from tongues.numerics import best_path
 from tongues.units import Floats, Seconds
 
 # A glance is a short window that the first stage hears. Neighbours share half their speech.
 _HOP_SECONDS: Seconds = 1.6
+# Less speech tells a few candidates apart, so then glances and turns are shorter.
+_FEW_CANDIDATES = 4
+_FINER = 0.62
 # No glance spans a pause so long, unless it would then be shorter than a hop.
 _BREAK_SECONDS: Seconds = 0.3
 _FULL_PAUSE_SECONDS: Seconds = 0.5
-# The cost of a change of language in nats: at the best of places, and more within speech.
-_SWITCH_COST = 0.5
-_MID_SPEECH_COST = 2.0
-_VOICE_CHANGE_WEIGHT = 1.5
+# The cost of a change of language, in nats. It falls at a pause, and where the voice changes.
+_MID_SPEECH_COST = 3.0
+_PAUSE_WEIGHT = 0.55
+_VOICE_CHANGE_WEIGHT = 1.9
 # The priors count once in so much speech.
 _PRIOR_SECONDS: Seconds = 8.0
 _STEP_FRAMES = 3
 # The first stage misses some changes. So turns are also cut at clear breaks, and kept short.
-_CLEAR_BREAK = 0.5
+_CLEAR_BREAK = 0.7
 _LEAST_TURN_SECONDS: Seconds = 2.5
 _LONGEST_TURN_SECONDS: Seconds = 10.0
 
@@ -40,8 +44,8 @@ class Turn:
     """The glances' log-likelihoods, summed over it as if they were independent."""
 
 
-def glances(passage: Passage) -> list[Span]:
-    hop = _HOP_SECONDS / FRAME_SECONDS
+def glances(passage: Passage, candidates: Candidates) -> list[Span]:
+    hop = _grain(candidates) * _HOP_SECONDS / FRAME_SECONDS
     found: list[Span] = []
     for first, stop in pairwise(
         _with_breaks([0, len(passage)], passage.pauses, _BREAK_SECONDS, hop)
@@ -52,9 +56,10 @@ def glances(passage: Passage) -> list[Span]:
 
 
 def find_turns(
-    passage: Passage, spans: Sequence[Span], heard: Sequence[Floats | None], log_priors: Floats
+    passage: Passage, spans: Sequence[Span], heard: Sequence[Floats | None], candidates: Candidates
 ) -> list[Turn]:
     """`heard` are each glance's log-likelihoods, or None where it was not speech."""
+    log_priors = candidates.log_priors
     totals, covers = np.zeros((len(passage), len(log_priors) + 1)), np.zeros((len(passage), 1))
     for (first, stop), logs in zip(spans, heard, strict=True):
         if logs is not None:
@@ -62,9 +67,9 @@ def find_turns(
             covers[first:stop] += 1
     by_frame = totals / covers.clip(1)
     scores = by_frame[:, :-1] + log_priors * FRAME_SECONDS / _PRIOR_SECONDS
-    breaks = np.sqrt(passage.pauses / _FULL_PAUSE_SECONDS).clip(max=1)
-    breaks = (0.7 * breaks + _VOICE_CHANGE_WEIGHT * passage.voice_changes).clip(max=1.3) / 1.3
-    costs = _SWITCH_COST + _MID_SPEECH_COST * (1 - breaks)
+    pauses = np.sqrt(passage.pauses / _FULL_PAUSE_SECONDS).clip(max=1)
+    breaks = _PAUSE_WEIGHT * pauses + _VOICE_CHANGE_WEIGHT * passage.voice_changes
+    costs = _MID_SPEECH_COST * (1 - np.tanh(breaks))
 
     turns = []
     for start, end in runs(covers[:, 0] > 0):
@@ -73,12 +78,16 @@ def find_turns(
         path = best_path(np.add.reduceat(scores[:end], steps), step_costs)
         changes = steps[1:][np.diff(path) != 0].tolist()
         edges = [start, *(at + int(costs[at:end][:_STEP_FRAMES].argmin()) for at in changes), end]
-        apart = _LEAST_TURN_SECONDS / FRAME_SECONDS
+        apart = _grain(candidates) * _LEAST_TURN_SECONDS / FRAME_SECONDS
         for span in pairwise(_with_breaks(edges, breaks, _CLEAR_BREAK, apart)):
             count = int(np.ceil((span[1] - span[0]) * FRAME_SECONDS / _LONGEST_TURN_SECONDS))
             parts = pairwise(_cuts(passage, span, count))
             turns += [Turn(part, by_frame[slice(*part)].sum(axis=0)) for part in parts]
     return turns
+
+
+def _grain(candidates: Candidates) -> float:
+    return _FINER if len(candidates.outcomes) <= _FEW_CANDIDATES < len(candidates.log_priors) else 1
 
 
 def _with_breaks(edges: list[int], strengths: Floats, least: float, apart: float) -> list[int]:

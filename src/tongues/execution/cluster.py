@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from itertools import islice
+from typing import Any, TypeVar
 
 from tongues.errors import ClusterError, TonguesError, WorkerError
 from tongues.execution.allowance import limited_to
@@ -17,7 +18,9 @@ from tongues.extras import extra
 T = TypeVar("T")
 R = TypeVar("R")
 
-_AHEAD_PER_THREAD = 32
+_AHEAD_PER_THREAD = 12
+_TASK_SECONDS = 0.6
+_MOST_ITEMS = 16
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 2.0
 
@@ -47,11 +50,23 @@ class Cluster:
         # As a task's result, and not scattered, the job survives the loss of any worker.
         job = self._client.submit(Job, Job.of(work).packed, pure=False)
 
-        def submit(item: T) -> _Task[R]:
-            return _Task(self._client.submit(_run, job, _Sealed(item), pure=False), self._killed)
+        remaining, pace = iter(items), _TASK_SECONDS
+
+        def submit(some: list[T]) -> _Task:
+            future = self._client.submit(_run, job, _Sealed(some), pure=False)
+            return _Task(future, len(some), self._killed)
+
+        def next_items() -> list[T]:
+            """Quick items go several to a task, since each task costs the scheduler some time."""
+            return list(islice(remaining, max(1, min(_MOST_ITEMS, int(_TASK_SECONDS / pace)))))
 
         try:
-            yield from in_order(submit, items, self._ahead)
+            for results, seconds in in_order(submit, iter(next_items, []), self._ahead):
+                pace += (seconds / len(results) - pace) / 4
+                for result in results:
+                    if isinstance(result, TonguesError) and not isinstance(result, WorkerError):
+                        raise result
+                    yield result
         except TonguesError:
             raise
         except (OSError, CancelledError, RuntimeError) as error:
@@ -72,33 +87,36 @@ class Cluster:
 
 
 class _Sealed:
-    """Dask would look through a plain item for tasks and keys of its own."""
+    """Dask would look through a plain list for tasks and keys of its own."""
 
-    def __init__(self, item: Any) -> None:
-        self.item = item
+    def __init__(self, items: list[Any]) -> None:
+        self.items = items
 
 
 @dataclass(frozen=True)
-class _Task(Generic[R]):
+class _Task:
     future: Any
+    count: int
     killed: type[Exception]
 
     def done(self) -> bool:
         return bool(self.future.done())
 
-    def result(self) -> R | WorkerError:
+    def result(self) -> tuple[list[Any], float]:
+        """Each item's result or error, and the seconds that they took."""
         try:
-            result = self.future.result().item
+            sealed, seconds = self.future.result()
         except self.killed:
-            return WorkerError("the workers that took it were lost")
-        if isinstance(result, TonguesError) and not isinstance(result, WorkerError):
-            raise result
-        return result  # type: ignore[no-any-return]
+            return [WorkerError("the workers that took it were lost")] * self.count, _TASK_SECONDS
+        return sealed.items, seconds
 
 
-def _run(job: Job[Any, Any], sealed: _Sealed) -> _Sealed:
-    try:
-        with limited_to(1):
-            return _Sealed(_workers.run(job, sealed.item))
-    except TonguesError as error:
-        return _Sealed(error)
+def _run(job: Job[Any, Any], sealed: _Sealed) -> tuple[_Sealed, float]:
+    began, results = time.perf_counter(), []
+    with limited_to(1):
+        for item in sealed.items:
+            try:
+                results.append(_workers.run(job, item))
+            except TonguesError as error:
+                results.append(error)
+    return _Sealed(results), time.perf_counter() - began
