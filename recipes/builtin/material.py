@@ -16,8 +16,8 @@ from tongues.frontends.whisper.frontend import WhisperFrontEnd
 from tongues.training.material import Material
 
 FOLDS = 4
-# The fastest at which each network's own log-loss on training clips is hardly worse.
-TEMPOS = {"base": 1.125, "small": 1.2}
+# small's own log-loss on training clips is no worse at this tempo. base loses from the first step.
+TEMPOS = {"small": 1.2}
 COPY_SECONDS = (1, 1.5, 2, 3, 5, 8)
 # A corpus of longer clips than this gives two copies of each.
 LONG_CLIP_SECONDS = 8
