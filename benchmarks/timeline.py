@@ -74,7 +74,7 @@ def beside_the_peer(title, group):
 
 def growth(group):
     samples = np.concatenate([one.samples for one in group])[: 600 * SAMPLE_RATE]
-    for repeats in (1, 60):
+    for repeats in (1, 6 * options.hours):
         with tempfile.TemporaryDirectory() as folder:
             with wav_writer(path := Path(folder) / "long.wav") as write:
                 for _ in range(repeats):
@@ -87,7 +87,7 @@ def growth(group):
 
 
 parser = arguments(__doc__)
-parser.add_argument("--ten-hours", action="store_true", help="measure only time and memory")
+parser.add_argument("--hours", type=int, help="measure only the time and memory of so long a one")
 options = parser.parse_args()
 announce_machine()
 model = tongues.load()
@@ -99,7 +99,7 @@ read = [clip for clip in read if clip.label in model.languages]
 # The other half of the prompts served for tuning.
 woman = one_woman()[1::2]
 turns = recordings(web, 24, (2, 3), (6, 20), 60, noises)
-if options.ten_hours:
+if options.hours:
     growth(turns)
     raise SystemExit
 

@@ -10,6 +10,7 @@ import sys
 import time
 import zipfile
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import psutil
@@ -193,7 +194,9 @@ def test_a_full_disk_and_ctrl_c_lose_nothing(tmp_path):
     with started(PROMPTS, "--out", out, preexec_fn=limit_files) as process:
         assert "results.jsonl: cannot write it" in process.stderr.read()
     assert (process.returncode, len(rows(out)) > 2) == (1, True)
-    with started(PROMPTS, "--out", out) as process:
+    # A shell makes its background jobs ignore Ctrl-C.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with started(PROMPTS, "--out", out, preexec_fn=heed) as process:
         wait_for_growth(out, 3000, process)
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.stderr.read()

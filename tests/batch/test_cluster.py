@@ -14,8 +14,10 @@ from tongues.errors import ClusterError
 
 
 @pytest.fixture
-def cluster(tmp_path):
+def cluster(tmp_path, monkeypatch):
     """The address of a real scheduler on loopback, and its two workers."""
+    # Dask would go on calling a dead worker for 30 s.
+    monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "8s")
     with ExitStack() as stack:
 
         def start(program, *arguments):

@@ -30,7 +30,7 @@ def test_json_has_the_documented_fields_and_a_failure_sets_the_status():
         None,
     )
     assert found.pop("confidence") == found.pop("ranking")[0]["probability"] > 0.9
-    assert found.pop("speech_seconds") > 2
+    assert found.pop("seconds") >= found.pop("speech_seconds") - 0.05 > 2
     assert found == {
         "path": str(FRENCH),
         "track": 0,
@@ -39,6 +39,8 @@ def test_json_has_the_documented_fields_and_a_failure_sets_the_status():
         "language": "fr",
         "name": "French",
         "shares": {"fr": 1.0},
+        "start": None,
+        "end": None,
         "tag": None,
         "error": None,
     }
