@@ -6,7 +6,15 @@ from pathlib import Path
 
 import numpy as np
 from common import TONGUES, announce_machine, arguments, process_cost, timed
-from joined import SETTINGS, boundary_errors, one_woman, recordings, right_frames, seconds_of
+from joined import (
+    SETTINGS,
+    boundary_errors,
+    by_speaker,
+    one_woman,
+    recordings,
+    right_frames,
+    seconds_of,
+)
 from peer import Peer, top
 
 import tongues
@@ -15,6 +23,7 @@ from tongues.execution.allowance import allowed_cores
 from tongues.units import SAMPLE_RATE
 
 PEER_SECONDS = 10
+MANY_SPEAKERS = 5
 
 
 def ours(joined, with_candidates=False):
@@ -88,6 +97,7 @@ def growth(group):
 
 parser = arguments(__doc__)
 parser.add_argument("--hours", type=int, help="measure only the time and memory of so long a one")
+parser.add_argument("--monologues", action="store_true", help="measure only those")
 options = parser.parse_args()
 announce_machine()
 model = tongues.load()
@@ -103,22 +113,24 @@ if options.hours:
     growth(turns)
     raise SystemExit
 
-beside_the_peer("voxlingua, turns of 6 s or more", turns)
-for title, clips, count, sizes in (
-    ("commonvoice", read, 24, (2, 3)),
-    ("one woman", woman, 8, (2,)),
-):
-    group = recordings(clips, count, sizes, (6, 20), 60, noises)
-    report(f"{title}, turns of 6 s or more", group, list(map(ours, group)))
-for title, clips, count in (
-    ("voxlingua", web, 32),
-    ("commonvoice", read, 28),
-    ("one woman", woman, 8),
-):
-    group = recordings(clips, count, (2,), (3, 3), 30, noises)
-    report(f"{title}, 3 s turns, two candidates", group, [ours(one, True) for one in group])
+if not options.monologues:
+    beside_the_peer("voxlingua, turns of 6 s or more", turns)
+    for title, clips, count, sizes in (
+        ("commonvoice", read, 24, (2, 3)),
+        ("one woman", woman, 8, (2,)),
+    ):
+        group = recordings(clips, count, sizes, (6, 20), 60, noises)
+        report(f"{title}, turns of 6 s or more", group, list(map(ours, group)))
+    for title, clips, count in (
+        ("voxlingua", web, 32),
+        ("commonvoice", read, 28),
+        ("one woman", woman, 8),
+    ):
+        group = recordings(clips, count, (2,), (3, 3), 30, noises)
+        report(f"{title}, 3 s turns, two candidates", group, [ours(one, True) for one in group])
 
-monologues = recordings(web, len({clip.label for clip in web}), (1,), (6, 20), 300, noises)
+many = [label for label, speakers in by_speaker(web).items() if len(speakers) >= MANY_SPEAKERS]
+monologues = recordings([c for c in web if c.label in many], len(many), (1,), (6, 20), 300, noises)
 heard = [{language for *_, language in ours(one)} for one in monologues]
 print(
     f"5 minutes of one language come back as one: {sum(len(h) == 1 for h in heard)} of {len(heard)}"

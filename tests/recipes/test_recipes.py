@@ -12,6 +12,7 @@ RECIPES = EXAMPLES.parent / "recipes"
 @pytest.mark.parametrize(
     ("recipe", "made"),
     [
+        ("prlm", {"accuracy.md", "floor.md", "floor.png"}),
         ("vq", {"accuracy.md", "report.html", "sounds.md", "sounds.png", "units.png"}),
         (
             "pca_lda",

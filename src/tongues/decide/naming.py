@@ -13,6 +13,10 @@ _MARGIN = 0.7
 _COST = 1.35
 # The margin allows for confusion, so it fades for a language that the other turns are further from.
 _CONFUSABLE_NATS = 8.0
+# A long recording has more chances of a stray turn, so past this much speech the cost grows.
+_SHORT_SECONDS = 90.0
+_LENGTH_COST = 3.5
+_MOST_LENGTH_COST = 8.0
 _TURN_COST = 0.4
 _MOST_LANGUAGES = 24
 _ROUNDS = 3
@@ -56,13 +60,17 @@ def name_stretches(
 
 
 def _languages(fits: Floats, seconds: Floats, log_priors: Floats) -> list[int]:
+    length_cost = np.clip(
+        _LENGTH_COST * np.log(seconds.sum() / _SHORT_SECONDS), 0, _MOST_LENGTH_COST
+    )
+
     def gains(chosen: list[int]) -> Floats:
         """What each class would add to those, less its cost."""
         leads = fits - fits[:, chosen].max(axis=1, keepdims=True)
         against = (leads < 0) * seconds[:, None]
         distances = -(leads * against).sum(axis=0) / against.sum(axis=0).clip(1e-9)
         margins = -_MARGIN * log_priors / (distances / _CONFUSABLE_NATS).clip(1) ** 2
-        return np.asarray((leads - margins).clip(0).sum(axis=0) + _COST * log_priors)
+        return np.asarray((leads - margins).clip(0).sum(axis=0) + _COST * log_priors - length_cost)
 
     votes = np.bincount((fits + log_priors).argmax(axis=1), seconds, len(log_priors))
     chosen = [int(votes.argmax())]
