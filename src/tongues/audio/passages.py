@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from tongues.audio.channels import dominant_voice
-from tongues.audio.speech import FRAME_SAMPLES, FRAME_SECONDS, levelled, with_margins
+from tongues.audio.speech import FRAME_SAMPLES, FRAME_SECONDS, levelled, runs, with_margins
 from tongues.units import Floats, Integers, Samples, Seconds
 
 _BLOCK_FRAMES = 1000
@@ -45,8 +45,7 @@ class Passage:
         skipped = np.diff(self.numbers, prepend=self.numbers[0] - 1) - 1
         quiet = self.probabilities < _QUIET
         pauses = skipped.astype(float)
-        edges = np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2)
-        for first, stop in edges.tolist():
+        for first, stop in runs(quiet):
             gaps = skipped[first:stop]
             pauses[first + gaps.argmax() if gaps.any() else (first + stop) // 2] += stop - first
         return np.asarray(pauses * FRAME_SECONDS)

@@ -54,13 +54,14 @@ def verify(
         clips = read_corpus(given)
         checker = _with_all_labels(opened, clips, threads, scheduler)
         entries = partial(_clip_entries, clips)
+        mode = "labels"
     else:
         check_pipes(given, must_be_files=bool(out or scheduler))
         if expect is not None:
             find_classes(expect, opened.classes)
         checker = _Checker(opened)
         entries = partial(_expected_entries, given, expect and clean_label(expect))
-    mode = "tags" if expect is None and entries.func is _expected_entries else "labels"
+        mode = "tags" if expect is None else "labels"
     return Run(
         Verification,
         checker,

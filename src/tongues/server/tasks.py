@@ -59,7 +59,9 @@ def perform(models: Mapping[str, Model], task: Task | None) -> list[dict[str, An
             result = identify_track(judge, track, channel)
         else:
             result = timeline = track_timeline(judge, track, channel)
-            extra = {"peaks": timeline.peaks, "srt": timeline_text(timeline, "srt")}
+            extra = {"peaks": timeline.peaks}
+            if "srt" in task.include:
+                extra["srt"] = timeline_text(timeline, "srt")
             if "answer" in task.include:
                 extra["answer"] = identify_track(judge, track, channel).to_dict()
         spent += result.seconds
