@@ -3,8 +3,7 @@
 import langcodes
 import numpy as np
 from stages import Fitted
-from training_set import WHISPERS, Item
-from trials import UNKNOWN
+from training_set import UNKNOWN, WHISPERS, Item
 
 from tongues.languages.classes import Class
 
@@ -14,10 +13,12 @@ BY_POPULATION = 1 / 2
 UNTESTED_PRIOR = 0.2
 FEW_SPEAKERS = 10_000
 COMMON_SPEAKERS = 20_000_000
-# A new language's prior is halved while it takes more than this of a common language's clips.
+# The prior of a new language, or of one with so many times fewer speakers, is halved while it
+# takes more than this of a common language's clips.
+SIZE_RATIO = 10
 MOST_CONFUSED = 0.04
 MOST_HALVINGS = 3
-# It is kept only if it then names more than so many clips rightly for each that it takes.
+# A new one is kept only if it then names more than so many clips rightly for each that it takes.
 HITS_PER_FALSE_ALARM = 3
 LEAST_RECALL = 1 / 6
 
@@ -30,19 +31,24 @@ def first_priors(classes: tuple[Class, ...], items: list[Item]) -> np.ndarray:
     speakers = np.array([population(one.label) for one in classes])
     priors = (1 - BY_POPULATION) / len(classes) + BY_POPULATION * speakers / speakers.sum()
     tried = {item.label for item in items if item.cut.clip.speaker}
-    trusted = WHISPERS | {label for label in tried if population(label) > FEW_SPEAKERS}
+    trusted = WHISPERS | {label for label in tried if not 0 < population(label) < FEW_SPEAKERS}
     return priors * [1 if one.label in trusted else UNTESTED_PRIOR for one in classes]
 
 
 def guarded_priors(
     classes: tuple[Class, ...], priors: np.ndarray, fitted: Fitted
 ) -> tuple[np.ndarray, set[str]]:
-    """Priors under which new languages raise few false alarms, and those not worth keeping."""
+    """Priors under which small languages raise few false alarms, and those not worth keeping."""
     whole = np.array([one.item.is_whole and one.label != UNKNOWN for one in fitted.trials])
     log_likelihoods, labels = fitted.log_likelihoods[whole], fitted.labels[whole]
     allowed = np.maximum(1, MOST_CONFUSED * np.bincount(labels, minlength=len(classes)))
-    is_common = np.array([population(one.label) > COMMON_SPEAKERS for one in classes])
+    speakers = np.array([population(one.label) for one in classes])
+    is_common = speakers > COMMON_SPEAKERS
     is_new = np.array([one.label not in WHISPERS for one in classes])
+
+    yields_to = (
+        is_common & ~is_new & (is_new[:, None] | (speakers > SIZE_RATIO * speakers[:, None]))
+    )
 
     def guesses() -> np.ndarray:
         return (log_likelihoods + np.log(priors)).argmax(axis=1)
@@ -51,8 +57,7 @@ def guarded_priors(
     for _ in range(MOST_HALVINGS):
         taken = np.zeros((len(classes), len(classes)))
         np.add.at(taken, (guesses(), labels), 1)
-        too_confused = (taken > allowed) & ~is_new & is_common
-        priors[is_new & too_confused.any(axis=1)] /= 2
+        priors[((taken > allowed) & yields_to).any(axis=1)] /= 2
     final, dropped = guesses(), set()
     for number in np.flatnonzero(is_new):
         taken = labels[final == number]

@@ -3,7 +3,8 @@
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
-from trials import UNKNOWN, Trial, column, trial_weights
+from training_set import UNKNOWN
+from trials import Trial, column, trial_weights
 
 from tongues.decide.confidence import ConfidenceModel
 
@@ -17,14 +18,14 @@ def fit_confidence(
     cues: np.ndarray,
     best: np.ndarray,
     reaches: np.ndarray,
-    classes: int,
+    log_priors: np.ndarray,
 ) -> ConfidenceModel:
     """On the trials that `reaches` marks, whose `best` classes have these `cues`."""
     labels, weights = column(trials, "label"), column(trials, "seconds")
     known = labels != UNKNOWN
     bins = np.digitize(weights, LENGTH_BINS)
     in_set = [trial for trial in trials if trial.label != UNKNOWN]
-    weights[known] = (1 - UNKNOWN_PRIOR) * trial_weights(in_set, classes)[0]
+    weights[known] = (1 - UNKNOWN_PRIOR) * trial_weights(in_set, len(log_priors))[0]
     # At every length alike: the corpus with most such languages also has the longest clips.
     in_set_sums, sums = (np.bincount(bins, weights * side) for side in (known, ~known))
     odds = UNKNOWN_PRIOR / (1 - UNKNOWN_PRIOR)
@@ -33,6 +34,7 @@ def fit_confidence(
     return ConfidenceModel(
         other_class=(*_regression(cues[:, :-1], best != labels, weights * reaches * known), 0.0),
         unknown_language=_regression(cues, ~known, weights * reaches),
+        log_priors=tuple((log_priors + np.log(len(log_priors))).round(3).tolist()),
     )
 
 

@@ -56,12 +56,13 @@ KINDS = {
 TIMELINES = ("turns", "short turns", "one woman", "monologues", "noisy monologues")
 
 CHANGE_GRID = {
-    "change_penalty": (2, 3, 4, 5, 6.5, 8),
+    "change_penalty": (4, 5, 6.5, 8, 10, 13),
     "pause_weight": (0, 0.15, 0.3, 0.5, 0.7),
     "speaker_change_weight": (1, 1.5, 2, 2.5, 3),
 }
 CLUSTER_GRID = {
     "contrast_weight": (0, 0.25, 0.5, 0.75, 1, 1.5, 2),
+    "window_weight": (0, 0.12, 0.25, 0.4, 0.55),
     "cluster_penalty": (-0.6, -0.4, -0.2, 0, 0.2, 0.4),
 }
 LANGUAGE_GRID = {

@@ -4,7 +4,8 @@ import hashlib
 from dataclasses import asdict, dataclass, field, replace
 
 from stages import SPARE_DIMENSIONS, fit_system
-from training_set import Item, as_training_set, subset
+from steps import fit_step_weights
+from training_set import Item, as_training_set, in_widest_corpus, subset
 
 from tongues import Model
 from tongues.execution.cache import FeatureCache, cache_key
@@ -58,12 +59,14 @@ def held_out_model(items: list[Item], cuts_each: int) -> Model:
     """Its back ends are refitted on so many cuts of each language in each corpus."""
     model, stages = open_model("balanced"), []
     known = [item for item in items if not is_held_out(item) and item.label in model.languages]
-    training_set = as_training_set(subset(known, cuts_each), model.classes)
+    few = subset(known, cuts_each)
     for stage in model.stages:
         front_end = stage.system.front_end
-        with extracted(training_set, front_end) as (examples, _):
+        with extracted(as_training_set(few, model.classes), front_end) as (examples, cuts):
             options = WhisperOptions(front_end, None, SHRINKAGE, SPARE_DIMENSIONS)
-            system = fit_system(examples, options)
+            system = fit_system(examples, options, in_widest_corpus(few)[cuts])
+        if not stages:
+            system = replace(system, step_weights=fit_step_weights(system, known, model.classes))
         cached = CachedFrontEnd(**asdict(front_end))
         system = replace(system, front_end=cached, combiner=stage.system.combiner)
         stages.append(replace(stage, system=Metered(system)))

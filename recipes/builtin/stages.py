@@ -7,8 +7,9 @@ from itertools import compress
 import numpy as np
 from confidence import fit_confidence
 from scipy.optimize import minimize
-from training_set import WHISPERS, Item, as_training_set
-from trials import UNKNOWN, Trial, column, held_out, trial_weights
+from steps import fit_step_weights
+from training_set import UNKNOWN, WHISPERS, Item, as_training_set, in_widest_corpus
+from trials import Trial, column, held_out, trial_weights
 
 from tongues.backends.combination import Combiner, CombinerInputs
 from tongues.decide.calibration import Calibrator, Stage
@@ -18,12 +19,12 @@ from tongues.languages.classes import Class
 from tongues.numerics import log_normalised
 from tongues.systems.base import Evidence
 from tongues.systems.examples import Examples
-from tongues.systems.whisper import WhisperOptions, WhisperSystem
+from tongues.systems.whisper import WhisperOptions, WhisperSystem, fitting_weights, pooled_states
 from tongues.training.calibrate import fit_scale
 from tongues.training.extraction import extracted
 
 SHRINKAGE = 0.05
-SPARE_DIMENSIONS = 100
+SPARE_DIMENSIONS = 120
 # Within a corpus the discriminant looks better than it is, so those trials weigh even less.
 COMBINER_KINDS = {"other corpus": 0.85, "other speakers": 0.12, "same speakers": 0.03}
 # Even so the folds favour it. Corpora that are in no fold do better with this shift to Whisper.
@@ -70,8 +71,9 @@ def add_stage(
 ) -> Fitted:
     """A specialist is heeded only for the languages that it is good at."""
     options = WhisperOptions(WhisperFrontEnd(checkpoint), None, SHRINKAGE, SPARE_DIMENSIONS)
-    fit, is_new = partial(fit_system, options=options), [c.label not in WHISPERS for c in classes]
+    is_new = [one.label not in WHISPERS for one in classes]
     with extracted(as_training_set(items, classes), options.front_end) as (examples, cuts):
+        fit = partial(fit_system, options=options, is_matched=in_widest_corpus(items)[cuts])
         system = fit(examples.where(examples.labels != UNKNOWN))
         trials, inputs = held_out(examples, [items[cut] for cut in cuts], np.array(is_new), fit)
     combiner = _fit_combiner(trials, inputs)
@@ -83,8 +85,9 @@ def add_stage(
     system = _for_shipping(replace(system, combiner=combiner))
 
     if earlier is None:
+        system = replace(system, step_weights=fit_step_weights(system, items, classes))
         everything = np.ones(len(trials), bool)
-        calibrator = _fit_calibrator(trials, evidence, None, everything, None)
+        calibrator = _fit_calibrator(trials, evidence, None, everything, None, log_priors)
         return Fitted([Stage(system, calibrator)], trials, np.array([*map(calibrator, evidence)]))
 
     row_of = {trial: row for row, trial in enumerate(earlier.trials)}
@@ -92,7 +95,7 @@ def add_stage(
     reaches = np.array([*map(Calibrator(heeded=heeded).can_settle, before)])
 
     def cascade(reaches: np.ndarray) -> tuple[Calibrator, np.ndarray]:
-        calibrator = _fit_calibrator(trials, evidence, before, reaches, heeded)
+        calibrator = _fit_calibrator(trials, evidence, before, reaches, heeded, log_priors)
         after = np.array([*map(calibrator, evidence, before)])
         return calibrator, np.where(reaches[:, None], after, before)
 
@@ -109,8 +112,15 @@ def confidences(calibrated: np.ndarray, log_priors: np.ndarray) -> np.ndarray:
     return np.exp(top - np.logaddexp(0, calibrated[:, -1]))
 
 
-def fit_system(examples: Examples, options: WhisperOptions) -> WhisperSystem:
-    system = WhisperSystem.fit(examples, options)
+def fit_system(
+    examples: Examples, options: WhisperOptions, is_matched: np.ndarray
+) -> WhisperSystem:
+    """`is_matched` marks, by their numbers, the examples of the corpus that gives matched means."""
+    means = _matched_means(examples, is_matched[examples.numbers])
+    system = WhisperSystem.fit(examples, options, means.values())
+    offsets = np.zeros_like(system.discriminant.means)
+    for label, mean in means.items():
+        offsets[label] = system.discriminant.project(mean) - system.discriminant.means[label]
     inputs = CombinerInputs.stacked(
         [system.combiner_inputs(example.features) for example in examples]
     )
@@ -119,8 +129,22 @@ def fit_system(examples: Examples, options: WhisperOptions) -> WhisperSystem:
     )
     whisper_biases = _whisper_biases(inputs, examples.labels)
     return replace(
-        system, whisper_biases=whisper_biases, lda_biases=FEW_SPEAKERS_BIAS * lacks_speakers
+        system,
+        matched_offsets=offsets.astype(np.float16),
+        whisper_biases=whisper_biases,
+        lda_biases=FEW_SPEAKERS_BIAS * lacks_speakers,
     )
+
+
+def _matched_means(examples: Examples, is_matched: np.ndarray) -> dict[int, np.ndarray]:
+    """Of those of Whisper's languages that other corpora have too."""
+    means = {}
+    for label in np.intersect1d(examples.labels[is_matched], examples.labels[~is_matched]):
+        if examples.classes[label].label in WHISPERS:
+            own = examples.where(is_matched & (examples.labels == label))
+            states = [pooled_states(example.features) for example in own]
+            means[label] = np.average(states, axis=0, weights=fitting_weights(own))
+    return means
 
 
 def _whisper_biases(inputs: CombinerInputs, labels: np.ndarray) -> np.ndarray:
@@ -172,6 +196,7 @@ def _fit_calibrator(
     before: np.ndarray | None,
     reaches: np.ndarray,
     heeded: tuple[int, ...] | None,
+    log_priors: np.ndarray,
 ) -> Calibrator:
     labels, seconds = column(trials, "label"), column(trials, "seconds")
     scores = np.array([one.scores for one in evidence])
@@ -194,8 +219,8 @@ def _fit_calibrator(
         return replace(calibrator, heeded=heeded)
     scaled = calibrator.of_classes(scores, seconds, earlier)
     previous = [None] * len(trials) if earlier is None else earlier
-    cues = np.array([*map(answer_cues, scaled, evidence, previous)])
-    model = fit_confidence(trials, cues, scaled.argmax(axis=1), reaches, scores.shape[1])
+    cues = np.array([*map(partial(answer_cues, log_priors=log_priors), scaled, evidence, previous)])
+    model = fit_confidence(trials, cues, (scaled + log_priors).argmax(axis=1), reaches, log_priors)
     return replace(calibrator, confidence=model)
 
 

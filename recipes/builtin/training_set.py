@@ -1,6 +1,6 @@
 """What the built-in models are fitted on: each clip, and short, noisy copies of it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from tongues.languages.classes import Class
 from tongues.training.training_set import TrainingSet
 
 FOLDS = 4
+UNKNOWN = -1
+"""The label of speech in none of a system's classes."""
 WHISPERS = set(CHECKPOINTS["small"].spoken_languages)
 COPY_SECONDS = (1, 1.5, 2, 3, 5, 8)
 # A corpus of longer clips than this gives two copies of each.
@@ -60,13 +62,19 @@ def subset(items: list[Item], each: int) -> list[Item]:
     return [item for cell in cells.values() for item in cell[:each]]
 
 
+def in_widest_corpus(items: list[Item]) -> np.ndarray:
+    """Whether each is from the corpus that has the most languages."""
+    cells = {(item.corpus, item.label) for item in items}
+    ((widest, _),) = Counter(corpus for corpus, _ in cells).most_common(1)
+    return np.array([item.corpus == widest for item in items])
+
+
 def as_training_set(items: list[Item], classes: tuple[Class, ...]) -> TrainingSet:
-    """An item in none of the classes has the label -1."""
     index = {one.label: number for number, one in enumerate(classes)}
     return TrainingSet(
         classes,
         [item.cut for item in items],
-        labels=np.array([index.get(item.label, -1) for item in items]),
+        labels=np.array([index.get(item.label, UNKNOWN) for item in items]),
         folds=np.array([item.fold for item in items]),
         unseen_speakers=np.array([item.cut.clip.speaker is not None for item in items]),
     )

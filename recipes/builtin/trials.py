@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from training_set import FOLDS, Item
+from training_set import FOLDS, UNKNOWN, Item
 
 from tongues.backends.combination import CombinerInputs
 from tongues.systems.examples import Examples
@@ -12,8 +12,6 @@ from tongues.systems.whisper import WhisperSystem
 
 # The weight of each kind of trial. Users' speech comes from none of our corpora, so those lead.
 KINDS = {"other corpus": 0.55, "other speakers": 0.35, "same speakers": 0.10}
-UNKNOWN = -1
-"""The label of a trial whose language the system lacked."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ class CombinerInputs:
     """Arrays of `(..., classes)`."""
 
     lda: Floats
+    matched_lda: Floats
+    """With means from one corpus, so that no class wins by having more microphones."""
     whisper: Floats
     """Whisper's log-posteriors."""
     whisper_biases: Floats
@@ -69,8 +71,8 @@ class Combiner:
         lda = log_normalised(np.where(inputs.has_clips, self.scale * inputs.lda, _NEVER))
         whisper = np.maximum(inputs.whisper, _WHISPER_FLOOR)
         unbiased = whisper + inputs.whisper_biases
-        mixed = self.discriminant_weight * lda + self.whisper_weight * unbiased
-        mixed = log_normalised(among_both(mixed))
+        matched = self.discriminant_weight * self.scale * inputs.matched_lda
+        mixed = log_normalised(among_both(matched + self.whisper_weight * unbiased))
         if weight := self.whisper_interpolation:
             alone = log_normalised(among_both(unbiased))
             mixed = np.logaddexp(mixed + np.log1p(-weight), alone + np.log(weight))

@@ -146,9 +146,16 @@ class Decomposition:
         )
 
     def discriminant(
-        self, components: int | None, shrinkage: float, spare: int = 0
+        self,
+        components: int | None,
+        shrinkage: float,
+        spare: int = 0,
+        spanned: Iterable[Floats] = (),
     ) -> Discriminant:
-        """LDA on the first `components`, with `spare` more dimensions for classes added later."""
+        """LDA on the first `components`, with `spare` more dimensions for classes added later.
+
+        The first of those hold all that sets the vectors `spanned` apart, as if they were means.
+        """
         variances = self.variances[:components].astype(np.float64)
         means = self.means[:, :components].astype(np.float64)
         between = means * np.sqrt(self.counts / self.counts.sum())[:, None]
@@ -161,7 +168,8 @@ class Decomposition:
         within = np.maximum(1 - (1 - shrinkage) * singular_values**2, 1e-12)
         rows = directions / np.sqrt(within)[:, None]
         if spare:
-            leading = np.eye(len(variances), spare)
+            given = [gain * (self.axes[:components] @ (one - self.centre)) for one in spanned]
+            leading = np.column_stack([*given, np.eye(len(variances), spare)])[:, :spare]
             basis, _ = np.linalg.qr(np.hstack([directions.T, leading]))
             rows = np.vstack([rows, basis.T[len(rows) :]])
         rows *= gain

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tongues.audio.windows import Window
-from tongues.decide.confidence import ConfidenceModel, answer_cues
+from tongues.decide.confidence import ConfidenceModel
 from tongues.decide.windows import Speech
 from tongues.errors import ModelError, TonguesError
 from tongues.numerics import log_normalised, log_sum
@@ -49,7 +49,7 @@ class Calibrator:
             return divided
         odds = -_MOST_BACKGROUND_ODDS
         if self.confidence:
-            classes, odds = self.confidence(classes, answer_cues(classes, evidence, before))
+            classes, odds = self.confidence(classes, evidence, before)
         elif self.background_scale and not evidence.is_blank:
             drift = self.background_drift * np.log(seconds / REFERENCE_SECONDS)
             odds = self.background_scale * (evidence.background - self.background_threshold - drift)

@@ -31,6 +31,8 @@ class DecoderParameters:
     """How much a change is sought among the languages found so far, rather than among all."""
     contrast_weight: Weight = 0.75
     """Of how a turn's scores differ from its window's, beside the turn's own log-likelihoods."""
+    window_weight: Share = 0.25
+    """Of its window's scores in a turn's own: a language that the window rules out is unlikely."""
     cluster_penalty: Penalty = 0.0
     """For a further cluster, as a multiple of the negative log of its prior."""
     cluster_confidence: Share = 0.95

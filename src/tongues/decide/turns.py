@@ -57,14 +57,17 @@ def _scored_parts(
     cuts = {window: parts for window in windows if (parts := cut(window, cascade, threshold, seen))}
     scored = {turn.speech: turn for turn in cascade.score([*chain(*cuts.values())])}
 
-    def with_contrast(part: Window, contrast: Floats) -> ScoredWindow | None:
-        if not (turn := scored.get(part)) or not turn.evidence:
+    def in_context(window: ScoredWindow, part: Window) -> ScoredWindow | None:
+        if not (turn := scored.get(part)) or not turn.evidence or not window.evidence:
             return None
-        scores = turn.evidence.scores + cascade.parameters.contrast_weight * contrast
+        own, parameters = turn.evidence.scores, cascade.parameters
+        scores = own + parameters.contrast_weight * cuts[window][part]
+        if window.evidence.by_step is not None:
+            scores += parameters.window_weight * (window.evidence.scores - own)
         calibrated = cascade.stages[0].calibrator(replace(turn.evidence, scores=scores))
         return replace(turn, log_likelihoods=calibrated)
 
-    return {window: [with_contrast(*part) for part in cuts[window].items()] for window in cuts}
+    return {window: [in_context(window, part) for part in cuts[window]] for window in cuts}
 
 
 def cut(

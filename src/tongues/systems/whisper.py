@@ -1,5 +1,6 @@
 """The default system: LDA on Whisper's pooled states, combined with Whisper's own scores."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
@@ -57,6 +58,10 @@ class WhisperSystem(System):
     """Added to Whisper's log-posteriors, to offset its bias towards large languages."""
     combiner: Combiner
     probe: SpeechProbe
+    matched_offsets: Floats | None = None
+    """From the LDA's means to those of the one corpus that has nearly all the languages."""
+    step_weights: Floats | None = None
+    """`(classes, features)`: an LDA of the encoder's states within windows of two languages."""
     lda_biases: Floats | None = None
     """Added to the LDA's scores, to make up for classes with too few training speakers."""
 
@@ -70,16 +75,16 @@ class WhisperSystem(System):
             return evidence
         # The encoder's states stay partly local, so their means over a step show a change of
         # language, though they are too coloured by the rest of the window to name it.
-        states = _layer_means(features["encoder_steps"])
-        weights = self.discriminant.dot_score_weights[:, -states.shape[1] :]
-        return replace(evidence, by_step=np.einsum("sf,cf->sc", states, weights))
+        states = layer_means(features["encoder_steps"])
+        return replace(evidence, by_step=np.einsum("sf,cf->sc", states, self._step_weights))
 
     def combiner_inputs(self, features: Features) -> CombinerInputs:
-        point = self.discriminant.project(_pooled_states(features))
+        point = self.discriminant.project(pooled_states(features))
         posteriors = np.exp(log_normalised(features["logits"].astype(np.float64)))
         lda_biases = 0 if self.lda_biases is None else self.lda_biases
         return CombinerInputs(
             lda=self.discriminant.dot_scores(point) + lda_biases,
+            matched_lda=self._matched.dot_scores(point) + lda_biases,
             whisper=np.log(np.einsum("ct,t->c", self._tokens, posteriors) + 1e-30),
             whisper_biases=self.whisper_biases,
             in_whisper=self._tokens.sum(axis=1) > 0,
@@ -97,15 +102,17 @@ class WhisperSystem(System):
         return Evidence(scores, seconds, background, is_speech=is_speech, cues=inputs.cues())
 
     @classmethod
-    def fit(cls, examples: Examples, options: WhisperOptions) -> Self:
+    def fit(
+        cls, examples: Examples, options: WhisperOptions, spanned: Iterable[Floats] = ()
+    ) -> Self:
         count = len(examples.classes)
-        states = (_pooled_states(example.features) for example in examples)
-        decomposition = Decomposition.of(states, examples.labels, count, _weights(examples))
+        states = (pooled_states(example.features) for example in examples)
+        decomposition = Decomposition.of(states, examples.labels, count, fitting_weights(examples))
         return cls(
             options.front_end,
             tuple(one.language for one in examples.classes),
             decomposition.discriminant(
-                options.components, options.shrinkage, options.spare_dimensions
+                options.components, options.shrinkage, options.spare_dimensions, spanned
             ),
             mean_posteriors=_normalised_rows(_posterior_sums(examples)),
             whisper_biases=np.zeros(count),
@@ -135,7 +142,7 @@ class WhisperSystem(System):
 
     def extended(self, examples: Examples) -> Self:
         added = len(examples.classes) - len(self.languages)
-        states = in_blocks(_pooled_states(example.features) for example in examples)
+        states = in_blocks(pooled_states(example.features) for example in examples)
         points = np.vstack([self.discriminant.project(block) for block in states])
         earlier = np.pad(
             self.mean_posteriors * self.discriminant.counts[:, None], ((0, added), (0, 0))
@@ -144,12 +151,29 @@ class WhisperSystem(System):
             self,
             languages=tuple(one.language for one in examples.classes),
             discriminant=self.discriminant.including(
-                points, examples.labels, len(examples.classes), _weights(examples)
+                points, examples.labels, len(examples.classes), fitting_weights(examples)
             ),
             mean_posteriors=_normalised_rows(earlier + _posterior_sums(examples)),
             whisper_biases=np.pad(self.whisper_biases, (0, added)),
             lda_biases=None if self.lda_biases is None else np.pad(self.lda_biases, (0, added)),
         )
+
+    @cached_property
+    def _matched(self) -> Discriminant:
+        if self.matched_offsets is None:
+            return self.discriminant
+        means = self.discriminant.means.copy()
+        means[: len(self.matched_offsets)] += self.matched_offsets
+        return replace(self.discriminant, means=means)
+
+    @cached_property
+    def _step_weights(self) -> Floats:
+        """A class without weights of its own takes the encoder's two thirds of the LDA's."""
+        _, *of_encoder = np.split(self.discriminant.dot_score_weights, 3, axis=1)
+        weights = np.hstack(of_encoder)
+        if self.step_weights is not None:
+            weights[: len(self.step_weights)] = self.step_weights
+        return weights
 
     @cached_property
     def _tokens(self) -> Floats:
@@ -158,17 +182,17 @@ class WhisperSystem(System):
         return np.array([[float(one == code) for code in spoken] for one in self.languages])
 
 
-def _pooled_states(features: Features) -> Floats:
-    return np.concatenate([features["decoder"], _layer_means(features["encoder"])])
+def pooled_states(features: Features) -> Floats:
+    return np.concatenate([features["decoder"], layer_means(features["encoder"])])
 
 
-def _layer_means(layers: Floats) -> Floats:
+def layer_means(layers: Floats) -> Floats:
     """Of the encoder's top quarter, and of the third below it, side by side."""
     _, middle, top = np.split(layers, [len(layers) * 5 // 12, len(layers) * 3 // 4])
     return np.concatenate([top.mean(axis=0), middle.mean(axis=0)], axis=-1)
 
 
-def _weights(examples: Examples) -> Floats:
+def fitting_weights(examples: Examples) -> Floats:
     return (examples.seconds / _FULL_WEIGHT_SECONDS).clip(max=1)
 
 
@@ -178,7 +202,9 @@ def _posteriors(features: Features) -> Floats:
 
 def _posterior_sums(examples: Examples) -> Floats:
     sums = np.zeros((len(examples.classes), len(next(iter(examples)).features["logits"])))
-    for label, weight, example in zip(examples.labels, _weights(examples), examples, strict=True):
+    for label, weight, example in zip(
+        examples.labels, fitting_weights(examples), examples, strict=True
+    ):
         sums[label] += weight * _posteriors(example.features)
     return sums
 
