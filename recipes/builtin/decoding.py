@@ -56,7 +56,7 @@ KINDS = {
 TIMELINES = ("turns", "short turns", "one woman", "monologues", "noisy monologues")
 
 CHANGE_GRID = {
-    "change_penalty": (4, 5, 6.5, 8, 10, 13),
+    "change_penalty": (5, 6.5, 8, 10, 13, 17),
     "pause_weight": (0, 0.15, 0.3, 0.5, 0.7),
     "speaker_change_weight": (1, 1.5, 2, 2.5, 3),
 }
@@ -66,7 +66,7 @@ CLUSTER_GRID = {
     "cluster_penalty": (-0.6, -0.4, -0.2, 0, 0.2, 0.4),
 }
 LANGUAGE_GRID = {
-    "focus": (0, 0.5, 0.8),
+    "change_penalty": CHANGE_GRID["change_penalty"],
     "change_threshold": (-4, -2, 0, 2, 4, 6, 9),
     "sample_change_threshold": (1, 2, 4, 6, 9, 12),
     "lead_weight": (0, 0.5, 1, 1.5, 2),
@@ -266,12 +266,17 @@ def main() -> None:
     parser.add_argument("--most-clips", type=int, default=200)
     parser.add_argument("--cuts", type=int, default=12, help="of each language in each corpus")
     parser.add_argument("--dry-run", action="store_true", help="leave the package alone")
+    parser.add_argument(
+        "--defaults", action="store_true", help="only print those for decide/parameters.py"
+    )
     options = parser.parse_args()
 
     read = partial(read_public, most_each=options.most_clips)
     named = (text.partition("=") for text in options.corpora)
     items = plan_items({name: read(Path(path)) for name, _, path in named}, options.noise)
-    model = held_out_model(items, options.cuts)
+    model = held_out_model(items, options.cuts, with_step_weights=not options.defaults)
+    if options.defaults:
+        model = replace(model, decoder=DecoderParameters())
     clips = [item.cut.clip for item in items if item.is_whole and is_held_out(item)]
     clips += [clip for path in options.unseen for clip in read(path)]
     # So few cuts teach the back ends too little of the languages that are new to Whisper.
@@ -285,9 +290,7 @@ def main() -> None:
     model = search(model, STREAM_GRID, stream_loss, make_calls(clips))
     report(model, cases)
     print(model.decoder)
-    if model.decoder != DecoderParameters():
-        print("Make these the defaults in decide/parameters.py too.")
-    if not options.dry_run:
+    if not (options.dry_run or options.defaults):
         replace(open_model("best"), decoder=model.decoder).save(SHIPPED_FILE)
 
 

@@ -84,7 +84,7 @@ def main() -> None:
         write_probes(probed, options.noise)
 
     # Programs may name any language that was ever shipped, so none of those is dropped.
-    labels = set(open_model("fast").languages) - left_out
+    labels = set((shipped := open_model("fast")).languages) - left_out
     if options.more_languages:
         classes = classes_of(labels | {item.label for item in items})
         tried, priors = fit_balanced(items, classes)
@@ -94,12 +94,12 @@ def main() -> None:
     priors, _ = guarded_priors(classes, priors, balanced)
     priors /= priors.sum()
     if options.out:
-        Model(classes, tuple(balanced.stages), priors).save(options.out)
+        Model(classes, tuple(balanced.stages), priors, decoder=shipped.decoder).save(options.out)
         return
     best = add_stage(balanced, TURBO, few, classes, np.log(priors), is_specialist=True)
     report(TURBO, best, priors)
     print("it is heeded for", *(classes[n].label for n in best.stages[-1].calibrator.heeded))
-    model = Model(classes, tuple(best.stages), priors)
+    model = Model(classes, tuple(best.stages), priors, decoder=shipped.decoder)
     model.save(SHIPPED_FILE)
     write_table(LANGUAGES_PAGE, model, balanced)
 

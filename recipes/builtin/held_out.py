@@ -55,7 +55,7 @@ class Metered:
         return self.known[key]
 
 
-def held_out_model(items: list[Item], cuts_each: int) -> Model:
+def held_out_model(items: list[Item], cuts_each: int, *, with_step_weights: bool) -> Model:
     """Its back ends are refitted on so many cuts of each language in each corpus."""
     model, stages = open_model("balanced"), []
     known = [item for item in items if not is_held_out(item) and item.label in model.languages]
@@ -65,7 +65,7 @@ def held_out_model(items: list[Item], cuts_each: int) -> Model:
         with extracted(as_training_set(few, model.classes), front_end) as (examples, cuts):
             options = WhisperOptions(front_end, None, SHRINKAGE, SPARE_DIMENSIONS)
             system = fit_system(examples, options, in_widest_corpus(few)[cuts])
-        if not stages:
+        if with_step_weights and not stages:
             system = replace(system, step_weights=fit_step_weights(system, known, model.classes))
         cached = CachedFrontEnd(**asdict(front_end))
         system = replace(system, front_end=cached, combiner=stage.system.combiner)

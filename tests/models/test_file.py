@@ -95,7 +95,7 @@ def test_a_renamed_field_never_falls_back_on_its_default(monkeypatch):
 
 def test_the_decoder_is_saved_and_counts_in_the_fingerprint(tmp_path):
     old = tongues.load(DATA / "models" / "vq-1.tongues")
-    assert old.decoder == DecoderParameters() == tongues.load("fast").decoder
+    assert old.decoder == DecoderParameters()
     tuned = replace(old, decoder=DecoderParameters(correlation=0.3))
     tuned.save(tmp_path / "tuned.tongues")
     opened = tongues.load(tmp_path / "tuned.tongues")

@@ -13,7 +13,7 @@ Probability = Annotated[float, Meta(gt=0, lt=1)]
 
 @dataclass(frozen=True)
 class DecoderParameters:
-    """A model file stores them. These defaults are the built-in models' own."""
+    """A model file stores them. The defaults suit trained models, which have no LDA for turns."""
 
     change_penalty: Weight = 6.5
     """For a change point within a window, in units of its scores' variance from step to step."""
@@ -27,8 +27,6 @@ class DecoderParameters:
     """How far a pause lowers the penalty for a change point."""
     speaker_change_weight: Weight = 2.0
     """How far a change of speaker does."""
-    focus: Share = 0.5
-    """How much a change is sought among the languages found so far, rather than among all."""
     contrast_weight: Weight = 0.75
     """Of how a turn's scores differ from its window's, beside the turn's own log-likelihoods."""
     window_weight: Share = 0.25

@@ -10,9 +10,8 @@ from tongues.audio.breaks import pauses, speaker_changes
 from tongues.audio.vad import FRAME_SECONDS
 from tongues.audio.windows import Window
 from tongues.decide.cascade import Cascade
-from tongues.decide.posterior import Hypothesis, Posterior
+from tongues.decide.posterior import Posterior
 from tongues.decide.windows import STEP_FRAMES, ScoredWindow
-from tongues.numerics import log_normalised
 from tongues.units import Floats, Seconds
 
 LONG_PAUSE: Seconds = 0.6
@@ -32,29 +31,29 @@ def scored_turns(
     """
     parameters = cascade.parameters
     threshold = parameters.change_threshold if thorough else parameters.sample_change_threshold
-    seen = cascade.clusters(windows)
     # Two windows that are named differently may still cluster, if each holds both languages.
     named = {Posterior.of(w.log_likelihoods, cascade.candidates).answer().language for w in windows}
-    if len(seen) > 1 or len(named - {None}) > 1 or (thorough and not windows[1:]):
+    is_mixed = len(named - {None}) > 1 or len(cascade.clusters(windows)) > 1
+    if is_mixed or (thorough and not windows[1:]):
         threshold = -np.inf
     cuttable = [w for w in windows if thorough or (w.evidence and w.evidence.by_step is not None)]
     turns: dict[ScoredWindow, list[ScoredWindow | None]] = {w: [w] for w in windows}
-    parts = _scored_parts(cuttable, cascade, threshold, seen)
+    parts = _scored_parts(cuttable, cascade, threshold)
     if not parts and windows[1:] and threshold > parameters.change_threshold:
-        parts = _scored_parts(cuttable, cascade, parameters.change_threshold, seen)
+        parts = _scored_parts(cuttable, cascade, parameters.change_threshold)
     turns |= parts
     uncut = [window for window in cuttable if turns[window] == [window]]
     # An uncut window in two languages resembles both, and would hide that the others' turns differ.
     for some in (turns, parts) if uncut and parts else ():
-        if len(seen := cascade.languages([*filter(None, chain(*some.values()))])) > 1:
-            return turns | _scored_parts(uncut, cascade, -np.inf, seen)
+        if len(cascade.languages([*filter(None, chain(*some.values()))])) > 1:
+            return turns | _scored_parts(uncut, cascade, -np.inf)
     return turns
 
 
 def _scored_parts(
-    windows: Sequence[ScoredWindow], cascade: Cascade, threshold: float, seen: Sequence[Hypothesis]
+    windows: Sequence[ScoredWindow], cascade: Cascade, threshold: float
 ) -> dict[ScoredWindow, list[ScoredWindow | None]]:
-    cuts = {window: parts for window in windows if (parts := cut(window, cascade, threshold, seen))}
+    cuts = {window: parts for window in windows if (parts := cut(window, cascade, threshold))}
     scored = {turn.speech: turn for turn in cascade.score([*chain(*cuts.values())])}
 
     def in_context(window: ScoredWindow, part: Window) -> ScoredWindow | None:
@@ -70,13 +69,10 @@ def _scored_parts(
     return {window: [in_context(window, part) for part in cuts[window]] for window in cuts}
 
 
-def cut(
-    scored: ScoredWindow, cascade: Cascade, threshold: float, seen: Sequence[Hypothesis] = ()
-) -> dict[Window, Floats]:
+def cut(scored: ScoredWindow, cascade: Cascade, threshold: float) -> dict[Window, Floats]:
     """Its parts, if it has several, and how the scores of each differ from the window's mean.
 
     That contrast is free of the speaker's accent and the microphone, where those stay the same.
-    `seen` are the recording's languages so far, between which a change is most likely.
     """
     if not isinstance(window := scored.speech, Window) or scored.seconds < 2 * _LEAST_TURN_SECONDS:
         return {}
@@ -94,11 +90,6 @@ def cut(
     contrasts = (by_step - by_step.mean(axis=0))[np.arange(frames) * len(by_step) // frames]
     log_priors = cascade.candidates.log_priors
     weights = np.exp(log_priors)
-    if len(seen) > 1:
-        found = np.exp(
-            log_normalised(np.array([o.log_likelihoods[:-1] for o in seen]) + log_priors)
-        )
-        weights += parameters.focus * (found.mean(axis=0) - weights)
     steps = np.add.reduceat(contrasts, [0, *edges])
     steps = (steps - np.einsum("sc,c->s", steps, weights)[:, None]) * np.sqrt(weights)
     # In units of the noise from step to step, so that the penalties suit any system's scale.
