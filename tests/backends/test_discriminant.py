@@ -58,6 +58,21 @@ def test_a_class_added_later_is_recognised_and_an_empty_one_never_wins():
     assert np.mean(chances(grown, vectors).argmax(axis=1) == labels) > 0.7
 
 
+def test_one_spare_dimension_scores_a_spanned_vector_as_all_of_them_would():
+    vectors, labels = clouds(2000, 30)
+    decomposition, spanned = Decomposition.of(vectors, labels, 4), vectors[:3].mean(axis=0)
+    whole, spanning, plain = (
+        one.project(vectors) @ one.project(spanned)
+        for one in (
+            decomposition.discriminant(None, 0.1, spare=27),
+            decomposition.discriminant(None, 0.1, spare=1, spanned=[spanned]),
+            decomposition.discriminant(None, 0.1, spare=1),
+        )
+    )
+    assert spanning == pytest.approx(whole, abs=0.02)
+    assert plain != pytest.approx(whole, abs=1)
+
+
 def test_memory_is_flat_in_the_number_of_vectors():
     def peak(count):
         random, labels = np.random.default_rng(0), np.arange(count) % 4

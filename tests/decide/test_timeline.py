@@ -27,8 +27,7 @@ def test_turns_are_found_where_they_change_without_any_pause(model):
     audio = np.concatenate([speech("fr", 9), speech("ru", 8), speech("it", 9)])
     timeline = model.timeline(audio, sample_rate=RATE)
     assert [language_at(timeline, at) for at in (4, 13, 22)] == ["fr", "ru", "it"]
-    # The Russian is the first 3.5 s of a window, whose states there take on the Italian after it.
-    assert changes(timeline) == [pytest.approx(9, abs=0.5), pytest.approx(17, abs=1)]
+    assert changes(timeline) == [pytest.approx(9, abs=0.5), pytest.approx(17, abs=0.5)]
     assert timeline.shares == pytest.approx({"fr": 0.35, "ru": 0.3, "it": 0.35}, abs=0.1)
     assert timeline.seconds == 26
 
@@ -83,12 +82,9 @@ def alternating(first, second, count):
     return np.concatenate([sources[n % 2][n // 2] for n in range(count)])
 
 
-@pytest.mark.parametrize(
-    ("first", "second", "languages"),
-    [("en", "es", "en,es"), ("it", "fr", None), ("ru", "en", None)],
-)
-def test_identify_gives_the_shares_of_turns_within_its_windows(model, first, second, languages):
-    found = model.identify(alternating(first, second, 8), sample_rate=RATE, languages=languages)
+@pytest.mark.parametrize(("first", "second"), [("en", "es"), ("it", "fr"), ("ru", "en")])
+def test_identify_gives_the_shares_of_turns_within_its_windows(model, first, second):
+    found = model.identify(alternating(first, second, 8), sample_rate=RATE)
     assert found.shares == pytest.approx({first: 0.5, second: 0.5}, abs=0.15)
 
 
@@ -98,13 +94,7 @@ def test_windows_that_are_named_differently_are_searched_for_turns(model):
     assert [language_at(timeline, at) for at in (4, 13, 22)] == ["fr", "it", "ru"]
 
 
-def test_one_voices_second_language_is_not_counted_with_its_first(model):
-    found = model.identify(alternating("en", "es", 8), sample_rate=RATE)
-    assert found.shares["en"] == pytest.approx(0.5, abs=0.15)
-    assert set(found.shares) <= {"en", "es"}
-
-
-@pytest.mark.parametrize(("first", "second"), [("en", "es"), ("fr", "it")])
+@pytest.mark.parametrize(("first", "second"), [("en", "es"), ("it", "fr"), ("fr", "it")])
 def test_a_timeline_finds_the_turns_of_a_single_window(model, first, second):
     timeline = model.timeline(alternating(first, second, 3), sample_rate=RATE)
     assert [language_at(timeline, at) for at in (2, 7, 12)] == [first, second, first]

@@ -140,6 +140,9 @@ def test_extending_adds_a_class_and_keeps_the_rest(tmp_path):
         "ru",
         "es",
     ]
+    forwards = Clip(EXAMPLES / "french.wav", "").mono()
+    both = np.concatenate([forwards, Clip(EXAMPLES / "russian.wav", "").mono()[::-1]])
+    assert set(model.timeline(both, sample_rate=RATE).shares) == {"fr", "backwards"}
 
 
 def test_the_command_reads_toml_lets_flags_win_and_warns_about_voices(tmp_path):
