@@ -7,21 +7,14 @@ from functools import partial
 import numpy as np
 from common import announce_machine, arguments, share
 from joined import by_speaker, join
+from telephone import RATE, on_the_line
 
 import tongues
-from tongues.audio.noise import through_telephone
-from tongues.audio.resample import change_rate
 from tongues.execution.parallel import parallel_map
-from tongues.units import SAMPLE_RATE
 
 FOUR = ["en", "es", "fr", "de"]
-RATE = 8000
 CHUNK_SECONDS = 0.02
 STREAMS = 20
-
-
-def on_the_line(samples):
-    return change_rate(through_telephone(samples), SAMPLE_RATE, RATE)
 
 
 def first_decision(model, languages, clip):

@@ -11,13 +11,14 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import streaming
 from corpora import read_public
 from held_out import held_out_model, is_held_out
 from training_set import WHISPERS, plan_items
 
 from tongues import Model, read_corpus
 from tongues.audio.arrays import ArrayTrack
-from tongues.audio.noise import add_noise, looped, through_telephone
+from tongues.audio.noise import add_noise, looped
 from tongues.audio.sampling import windows_in_order
 from tongues.audio.vad import FRAME_SECONDS, detect_speech
 from tongues.audio.windows import Window
@@ -29,7 +30,7 @@ from tongues.models.builtin import SHIPPED_FILE, open_model
 from tongues.units import SAMPLE_RATE, duration
 
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
-from joined import Joined, by_speaker, join, one_woman, recordings
+from joined import Joined, one_woman, recordings
 
 # The prices that weigh other costs against error, as shares of a recording's speech.
 SPURIOUS_LANGUAGE = 0.1
@@ -38,7 +39,6 @@ BASE_PASS, SMALL_PASS = 0.004, 0.012
 TIME_WEIGHTS = {"clips": 80, "sampled monologues": 10}
 # In seconds of speech with the wrong language.
 FURTHER_TURN, FURTHER_CLUSTER = 0.05, 0.4
-WRONG_DECISION, SECOND_OF_DELAY = 1.0, 0.05
 # How much each kind of recording counts.
 KINDS = {
     "turns": 3,
@@ -77,11 +77,6 @@ LANGUAGE_GRID = {
     "stray_prior": (0.015, 0.05, 0.15, 0.4, 0.9),
     "turn_confidence": (0.7, 0.8, 0.9, 0.97),
     "correlation": (0.6, 0.8, 0.95),
-}
-STREAM_GRID = {
-    "stream_confidence": (0.9, 0.95, 0.97, 0.99),
-    "stream_rescore_below": (0.15, 0.3, 0.5),
-    "stream_change_seconds": (2, 2.5, 3, 3.6),
 }
 
 
@@ -201,32 +196,6 @@ def language_loss(model: Model, case: Case) -> float:
     return error + brier + SPURIOUS_LANGUAGE * spurious + time
 
 
-def make_calls(clips) -> list[Case]:
-    """Two turns on a telephone line, with two more languages among the candidates."""
-    speakers, random, calls = by_speaker(clips), np.random.default_rng(0), []
-    for number in range(40):
-        four = random.choice(list(speakers), 4, replace=False).tolist()
-        call = join(speakers, four[:2], (7, 7), 13, ("pauses", "no pauses")[number % 2], (), random)
-        calls.append(
-            Case("turns", replace(call, samples=through_telephone(call.samples)), [], four)
-        )
-    return calls
-
-
-def stream_loss(model: Model, case: Case) -> float:
-    call = case.joined
-    edges = [0, call.changes[0][1], duration(call.samples)]
-    updates = model.stream(languages=case.candidates).push(call.samples)
-    firm = [update for update in updates if update.event != "guess"]
-    loss = 0.0
-    for language, start, end in zip(call.languages, edges, edges[1:], strict=False):
-        own = [update for update in firm if start < update.time <= end]
-        right = next((update.time for update in own if update.language == language), end)
-        loss += SECOND_OF_DELAY * (right - start)
-        loss += WRONG_DECISION * sum(update.language != language for update in own)
-    return loss
-
-
 def search(model: Model, grid: dict, loss, cases: list[Case]) -> Model:
     """Coordinate descent. A step is taken only if it gains more than its standard error."""
     kinds = [case.kind for case in cases]
@@ -281,7 +250,8 @@ def main() -> None:
     model = search(model, CHANGE_GRID, change_loss, mixed)
     model = search(model, CLUSTER_GRID, cluster_loss, cases)
     model = search(model, LANGUAGE_GRID, language_loss, cases)
-    model = search(model, STREAM_GRID, stream_loss, make_calls(clips))
+    model = search(model, streaming.TURNS_GRID, streaming.turns_loss, streaming.two_turns(clips))
+    model = search(model, streaming.REPLIES_GRID, streaming.reply_loss, streaming.replies(clips))
     report(model, cases)
     print(model.decoder)
     if model.decoder != DecoderParameters():

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 SAMPLE_RATE = 16_000
+TELEPHONE_RATE = 8000
 
 Seconds = float
 Decibels = float

@@ -56,7 +56,7 @@ def piped(path):
 
 @pytest.mark.parametrize("mix", ["opposed", "surround"])
 def test_a_piped_container(tmp_path, mix):
-    assert likeness(piped(write(tmp_path / "a.wav", np.array(MIXES[mix]())))) > 0.9
+    assert likeness(mixed(piped(write(tmp_path / "a.wav", np.array(MIXES[mix]()))), 999)) > 0.9
 
 
 def test_a_pipe_whose_codec_changes_is_not_taken_for_silent(tmp_path):

@@ -71,7 +71,7 @@ def test_music_gets_no_language_and_candidates_force_none(model):
 def test_memory_is_flat(model):
     stream = tongues.load("fast").stream(languages=FOUR)
     stream.push(np.concatenate([speech("fr", 40), silence(300)]))
-    assert len(stream._speech._frames) < 400
+    assert len(stream._speech.own._frames) < 400
 
 
 def test_wrong_chunks_are_named(model):

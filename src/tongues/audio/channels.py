@@ -89,6 +89,11 @@ def mono(block: Samples) -> Samples:
     return np.asarray(np.einsum("i,it->t", signs, block) / len(block))
 
 
+def are_unrelated(block: Samples) -> bool:
+    """Whether the channels carry several sounds, as a call's sides do."""
+    return block.shape[1] > 1 and len(_related_sets(np.cov(block))) > 1
+
+
 def _related_sets(products: Floats) -> list[tuple[Integers, Floats]]:
     """Each set's channels and their correlations with its loudest, from the loudest set down."""
     powers = products.diagonal()

@@ -1,4 +1,4 @@
-"""Audio that arrives in chunks, as steps of speech that do not depend on how it was cut."""
+"""Audio that arrives in chunks, as mono steps that do not depend on how it was cut."""
 
 import re
 from collections.abc import Iterator
@@ -9,29 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tongues.audio.channels import StreamingMixer
+from tongues.audio.echo import EchoSuppressor
 from tongues.audio.resample import frame_of, samples_of
 from tongues.audio.track import check_finite, check_shape
-from tongues.audio.vad import (
-    FRAME_SAMPLES,
-    FRAME_SECONDS,
-    SpeechActivity,
-    StreamingVad,
-    levelled,
-    with_margins,
-)
+from tongues.audio.vad import STEP_SAMPLES
 from tongues.errors import AudioError, UsageError
-from tongues.units import SAMPLE_RATE, Samples, Seconds, duration
+from tongues.units import SAMPLE_RATE, TELEPHONE_RATE, Samples
 
 Chunk = bytes | bytearray | memoryview | NDArray[Any]
 
 ENCODINGS = {"s16le": 2, "f32le": 4, "mulaw": 1, "alaw": 1}
 """The bytes of a sample."""
 
-_STEP_SAMPLES = 4 * FRAME_SAMPLES
 _PIECE_SAMPLES = 65_536
-# Whether a frame is speech is settled only so many frames later.
-_UNSETTLED_FRAMES = 14
-_HELD_FRAMES = 320
 
 
 def encoding_named(text: str) -> str:
@@ -42,48 +32,59 @@ def encoding_named(text: str) -> str:
     return plain
 
 
-class Steps:
-    """`(channels, time)` at 16 kHz, in pieces of any length, to mono steps of one length."""
-
-    def __init__(self, channels: int) -> None:
-        self._held = np.empty((channels, 0), np.float32)
-        self._mixer = StreamingMixer(channels)
-
-    def add(self, samples: Samples) -> Iterator[Samples]:
-        self._held = np.hstack([self._held, samples])
-        while self._held.shape[1] >= _STEP_SAMPLES:
-            step, self._held = self._held[:, :_STEP_SAMPLES], self._held[:, _STEP_SAMPLES:]
-            yield self._mixer.mono(step)
-
-    def rest(self) -> Iterator[Samples]:
-        if length := self._held.shape[1]:
-            padded = np.pad(self._held, ((0, 0), (0, -length % FRAME_SAMPLES)))
-            yield self._mixer.mono(padded)[:length]
+def implied_rate(encoding: str) -> int | None:
+    """G.711 is telephone audio. The other encodings come at any rate."""
+    return TELEPHONE_RATE if encoding_named(encoding) in ("mulaw", "alaw") else None
 
 
 class LiveAudio:
-    """Chunks to mono steps of one length at 16 kHz."""
+    """Chunks to mono steps of one length at 16 kHz: one channel without its echo, or a mix."""
 
-    def __init__(self, sample_rate: float, encoding: str, channels: int) -> None:
+    def __init__(
+        self, sample_rate: float, encoding: str, channels: int, channel: int | None = None
+    ) -> None:
         encoding = encoding_named(encoding)
-        self._channels, self._width = channels, ENCODINGS[encoding]
+        self._channels, self._channel, self._width = channels, channel, ENCODINGS[encoding]
         self._codec = cast(av.AudioCodecContext, av.CodecContext.create(f"pcm_{encoding}", "r"))
         self._codec.sample_rate, self._codec.layout = SAMPLE_RATE, "mono"
         self._begin(sample_rate)
-        self._bytes, self._steps = b"", Steps(channels)
+        if channel is not None and not 0 <= channel < channels:
+            raise UsageError(
+                f"there is no channel {channel}: the stream has {channels}, counted from 0"
+            )
+        self._bytes, self._held = b"", np.empty((channels, 0), np.float32)
+        self._waiting: list[Samples] = []
+        self._mixer = StreamingMixer(channels)
+        self._echo = EchoSuppressor() if channels == 2 and channel is not None else None
+
+    @property
+    def bytes_a_second(self) -> int:
+        return self._rate * self._width * self._channels
+
+    @property
+    def bytes_wanted(self) -> int:
+        """Fewer bytes than these complete no step."""
+        return self._samples_wanted() * self._width - len(self._bytes)
+
+    @property
+    def may_hold_echo(self) -> bool:
+        """Of the latest step. Only a silent other side rules it out."""
+        return not self._echo or self._echo.is_far_active
 
     def steps(self, chunk: Chunk, sample_rate: float | None = None) -> Iterator[Samples]:
         if sample_rate is not None and round(sample_rate) != self._rate:
-            earlier = self._resampler
+            yield from self._resampled(is_last=True)
             self._begin(sample_rate)
-            yield from self._whole_steps(earlier.resample(None))
         for piece in self._pieces(chunk):
-            frame = frame_of(check_finite(piece.reshape(-1, self._channels).T), self._rate)
-            yield from self._whole_steps(self._resampler.resample(frame))
+            self._waiting.append(check_finite(piece.reshape(-1)))
+            # A call to the resampler costs more than a telephone's frame of audio does.
+            if self._samples_wanted() <= 0:
+                yield from self._resampled()
 
     def last_steps(self) -> Iterator[Samples]:
-        yield from self._whole_steps(self._resampler.resample(None))
-        yield from self._steps.rest()
+        yield from self._resampled(is_last=True)
+        if length := self._held.shape[1]:
+            yield self._mono(np.pad(self._held, ((0, 0), (0, STEP_SAMPLES - length))))[:length]
 
     def _begin(self, sample_rate: float) -> None:
         try:
@@ -114,49 +115,30 @@ class LiveAudio:
         for first in range(0, len(array), _PIECE_SAMPLES):
             yield _floats(array[first : first + _PIECE_SAMPLES])
 
-    def _whole_steps(self, frames: list[av.AudioFrame]) -> Iterator[Samples]:
-        for frame in frames:
-            yield from self._steps.add(samples_of(frame))
+    def _samples_wanted(self) -> int:
+        missing = (STEP_SAMPLES - self._held.shape[1]) * self._rate // SAMPLE_RATE
+        return missing * self._channels - sum(map(len, self._waiting))
 
+    def _resampled(self, *, is_last: bool = False) -> Iterator[Samples]:
+        frames, waiting, self._waiting = [], self._waiting, []
+        if waiting:
+            samples = np.concatenate(waiting).reshape(-1, self._channels).T
+            frames = self._resampler.resample(frame_of(samples, self._rate))
+        for frame in frames + (self._resampler.resample(None) if is_last else []):
+            self._held = np.concatenate([self._held, samples_of(frame)], axis=1)
+            while self._held.shape[1] >= STEP_SAMPLES:
+                step, self._held = self._held[:, :STEP_SAMPLES], self._held[:, STEP_SAMPLES:]
+                yield self._mono(step)
 
-class LiveSpeech:
-    """The latest speech in those steps, without its pauses."""
-
-    def __init__(self) -> None:
-        self.seconds: Seconds = 0.0
-        """Of all audio so far."""
-        self.speech_seconds: Seconds = 0.0
-        self.silent_seconds: Seconds = 0.0
-        """Since the last speech."""
-        self._vad = StreamingVad()
-        self._frames = np.empty((0, FRAME_SAMPLES), np.float32)
-        self._probabilities = np.empty(0, np.float32)
-        self._spoken = np.empty(0, bool)
-
-    def add(self, step: Samples) -> None:
-        self.seconds += duration(step)
-        step = np.pad(step, (0, -len(step) % FRAME_SAMPLES))
-        fresh = self._vad.probabilities(step)
-        frames = np.vstack([self._frames[-_HELD_FRAMES:], step.reshape(-1, FRAME_SAMPLES)])
-        probabilities = np.append(self._probabilities[-_HELD_FRAMES:], fresh)
-        before = np.pad(self._spoken[-_HELD_FRAMES:], (0, len(fresh)))
-        spoken = before | SpeechActivity(frames.reshape(-1), probabilities).spoken()
-        self.speech_seconds += int(spoken.sum() - before.sum()) * FRAME_SECONDS
-        self.silent_seconds = 0 if spoken[-1] else self.silent_seconds + len(fresh) * FRAME_SECONDS
-        kept = with_margins(spoken)
-        kept[-_UNSETTLED_FRAMES:] = True
-        self._frames, self._probabilities = frames[kept], probabilities[kept]
-        self._spoken = spoken[kept]
-
-    def latest(self, seconds: Seconds) -> Samples:
-        """The window that holds so many last seconds of speech."""
-        wanted = np.flatnonzero(self._spoken)[: -round(seconds / FRAME_SECONDS)]
-        first = wanted[-1] + 1 if len(wanted) else 0
-        return levelled(self._frames[first:][with_margins(self._spoken[first:])].reshape(-1))
+    def _mono(self, step: Samples) -> Samples:
+        if self._channel is None:
+            return self._mixer.mono(step)
+        near: Samples = step[self._channel]
+        return self._echo.near_speech(near, step[1 - self._channel]) if self._echo else near
 
 
 def _floats(array: NDArray[Any]) -> Samples:
-    """Only the ratio to silence matters, since speech is levelled."""
+    """Wide integers are taken to hold 16 bits, so that no speech seems fainter than it is."""
     if array.dtype.kind == "f":
         return array.astype(np.float32)
     half = np.float32(2 ** (8 * min(array.dtype.itemsize, 2) - 1))

@@ -3,9 +3,8 @@
 import numpy as np
 
 from tongues.audio.resample import change_rate
-from tongues.units import SAMPLE_RATE, Decibels, Samples
+from tongues.units import SAMPLE_RATE, TELEPHONE_RATE, Decibels, Samples
 
-_TELEPHONE_RATE = 8000
 _TELEPHONE_BAND = (300, 3400)
 _MU = 255
 
@@ -37,11 +36,11 @@ def through_telephone(speech: Samples) -> Samples:
     if not speech.any():
         return speech
     band = butter(4, _TELEPHONE_BAND, "bandpass", fs=SAMPLE_RATE, output="sos")
-    narrow = change_rate(sosfilt(band, speech).astype(np.float32), SAMPLE_RATE, _TELEPHONE_RATE)
+    narrow = change_rate(sosfilt(band, speech).astype(np.float32), SAMPLE_RATE, TELEPHONE_RATE)
     full_scale = 2 * np.abs(narrow).max(initial=1e-9)
     codes = np.rint(127 * np.log1p(_MU * np.abs(narrow) / full_scale) / np.log1p(_MU))
     heard = np.sign(narrow) * np.expm1(codes / 127 * np.log1p(_MU)) / _MU * full_scale
-    wide = change_rate(heard.astype(np.float32), _TELEPHONE_RATE, SAMPLE_RATE)[: len(speech)]
+    wide = change_rate(heard.astype(np.float32), TELEPHONE_RATE, SAMPLE_RATE)[: len(speech)]
     return np.pad(wide, (0, len(speech) - len(wide)))
 
 

@@ -10,9 +10,9 @@ import av
 
 from tongues.audio.containers import open_live_container
 from tongues.audio.demuxer import decoded
-from tongues.audio.live import Chunk, Steps
 from tongues.audio.resample import resampled
 from tongues.errors import AudioError
+from tongues.units import Samples
 
 _READ_BYTES = 2**16
 # By so much may bad packets outweigh good ones, which is some seconds' worth.
@@ -26,8 +26,8 @@ class _Pipe:
         self.read = partial(os.read, descriptor)
 
 
-def piped_chunks(descriptor: int, *, is_raw: bool) -> Iterator[Chunk]:
-    """Raw bytes or, of a container's first decodable track, mono samples at 16 kHz."""
+def piped_chunks(descriptor: int, *, is_raw: bool) -> Iterator[bytes | Samples]:
+    """Raw bytes or, of a container's first decodable track, `(time, channels)` at 16 kHz."""
     pipe = _Pipe(descriptor)
     if is_raw:
         yield from iter(partial(pipe.read, _READ_BYTES), b"")
@@ -40,10 +40,8 @@ def piped_chunks(descriptor: int, *, is_raw: bool) -> Iterator[Chunk]:
             raise AudioError(
                 "none of it could be decoded. MP4 with its index last cannot be streamed"
             )
-        steps = Steps(channels := first.layout.nb_channels)
-        for chunk in resampled(chain([first], frames), channels, batch_samples=1):
-            yield from steps.add(chunk)
-        yield from steps.rest()
+        for chunk in resampled(chain([first], frames), first.layout.nb_channels, batch_samples=1):
+            yield chunk.T
 
 
 def _frames(

@@ -2,6 +2,10 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from tongues.audio.channels import are_unrelated
+from tongues.audio.echo import without_echo
 from tongues.audio.track import Track
 from tongues.audio.windows import Window, speech_windows
 from tongues.units import Samples, Seconds
@@ -30,14 +34,14 @@ def spread_windows(track: Track, channel: int | None = None) -> Iterator[Window]
 
 def windows_in_order(track: Track, channel: int | None = None) -> Iterator[Window]:
     for number, block in enumerate(track.blocks(BLOCK_SECONDS)):
-        yield from speech_windows(one_channel(block, channel), number * BLOCK_SECONDS)
+        yield from speech_windows(heard(block, channel), number * BLOCK_SECONDS)
 
 
 def _by_seeking(track: Track, channel: int | None, duration: Seconds) -> Iterator[Window]:
     count = round(duration / _PROBE_SECONDS)
     for number in spread_order(count):
         start, end = duration * number / count, duration * (number + 1) / count
-        yield from speech_windows(one_channel(track.read(start, end), channel), start)
+        yield from speech_windows(heard(track.read(start, end), channel), start)
 
 
 def _by_scanning(track: Track, channel: int | None) -> Iterator[Window]:
@@ -68,3 +72,11 @@ def spread_order(count: int) -> Iterator[int]:
 def one_channel(block: Samples, channel: int | None) -> Samples:
     """All of them, if `channel` is None."""
     return block if channel is None else block[channel : channel + 1]
+
+
+def heard(block: Samples, channel: int | None) -> Samples:
+    """As `one_channel`, but each side of a call is without its echo of the other."""
+    if len(block) != 2 or (channel is None and not are_unrelated(block)):
+        return one_channel(block, channel)
+    sides = (0, 1) if channel is None else (channel,)
+    return np.stack([without_echo(block[side], block[1 - side]) for side in sides])

@@ -13,6 +13,8 @@ from tongues.units import SAMPLE_RATE, Flags, Floats, Samples, Seconds
 VAD_FILE = Path(__file__).with_name("silero_vad.onnx")
 FRAME_SAMPLES = 512
 FRAME_SECONDS: Seconds = FRAME_SAMPLES / SAMPLE_RATE
+STEP_SAMPLES = 4 * FRAME_SAMPLES
+"""Live audio is heard so much at a time."""
 _CONTEXT_SAMPLES = 64
 
 # Hysteresis: a run of frames above _OFFSET is speech if it reaches _ONSET somewhere.
@@ -67,6 +69,10 @@ class StreamingVad:
         self._loudness = 0.0
 
     def probabilities(self, samples: Samples) -> Floats:
+        if not samples.any():
+            # As where an echo was muted. The network would only forget what came before.
+            self._state, self._context = _INITIAL_STATE, samples[-_CONTEXT_SAMPLES:]
+            return np.zeros(len(samples) // FRAME_SAMPLES, np.float32)
         centred = samples - samples.mean(dtype=np.float64)
         fading = 0.5 ** (len(samples) / SAMPLE_RATE / _LOUDNESS_HALF_LIFE)
         self._loudness = max(float(centred.std()), fading * self._loudness, _SILENT_RMS)
@@ -107,7 +113,8 @@ def levelled(samples: Samples) -> Samples:
 
 def runs(flags: Flags) -> list[list[int]]:
     """The first index and the stop of each run of true values."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    padded = np.concatenate([[False], flags, [False]])
+    edges = np.flatnonzero(padded[1:] != padded[:-1])
     return list(edges.reshape(-1, 2).tolist())
 
 

@@ -18,6 +18,7 @@ def identify_archive(
     languages: Languages | None = None,
     groups: Groups | None = None,
     channels: bool = False,
+    channel: int | None = None,
     threads: int | None = None,
     scheduler: str | None = None,
 ) -> Run[Identification]:
@@ -26,10 +27,11 @@ def identify_archive(
     Args:
         paths: Files, folders and manifests, here or at fsspec URLs.
         out: A .jsonl or .csv file that gets each answer. What it holds is not done again.
+        channel: Only this one, from 0, where a manifest names none.
         scheduler: The address of a Dask scheduler, whose workers then do the work.
     """
     job = IdentifyJob((opened := open_model(model)).cascade(languages, groups), channels)
-    return Run(job, opened, as_list(paths), out, threads, scheduler)
+    return Run(job, opened, as_list(paths), out, threads, scheduler, channel=channel)
 
 
 def timeline_archive(

@@ -21,6 +21,7 @@ def identify(
     languages: options.Languages = None,
     group: options.Groups = None,
     channels: options.Channels = False,
+    channel: options.Channel = None,
     as_json: options.Json = False,
     out: options.Results = None,
     threads: options.Threads = None,
@@ -35,6 +36,7 @@ def identify(
         languages=languages,
         groups=group,
         channels=channels,
+        channel=channel,
         threads=threads,
         scheduler=scheduler,
     )

@@ -29,6 +29,9 @@ Groups = Annotated[
     ),
 ]
 Channels = Annotated[bool, Option("--channels", help="Answer for each channel.")]
+Channel = Annotated[
+    int | None, Option(min=0, metavar="N", help="Only this channel, from 0, such as the caller's.")
+]
 Results = Annotated[
     Path | None,
     Option("--out", "-o", metavar="FILE", help="Write results to .jsonl or .csv, or resume them."),

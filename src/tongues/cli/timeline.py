@@ -24,9 +24,7 @@ def timeline(
     group: options.Groups = None,
     channels: options.Channels = False,
     track: Annotated[int | None, typer.Option(min=0, metavar="N", help="Only this track.")] = None,
-    channel: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="Only this channel.")
-    ] = None,
+    channel: options.Channel = None,
     as_json: options.Json = False,
     kind: Annotated[
         str | None,

@@ -51,7 +51,11 @@ class DecoderParameters:
     """A turn that is assigned to a language less surely passes to the next stage."""
     stream_confidence: Probability = 0.9
     """What a live decision needs."""
+    stream_pause_confidence: Probability = 0.6
+    """What it needs when the speaker has paused, or the deadline has come."""
+    stream_watch_seconds: Annotated[float, Meta(ge=1, le=6)] = 2.4
+    """After a decision, the first stage watches for a change in windows of so much speech."""
     stream_rescore_below: Probability = 0.5
-    """A sliding window that supports the live decision less has the speech scored again."""
+    """Such a window that supports the live decision less has the speech scored again."""
     stream_change_seconds: Weight = 2.5
     """The least speech that changes a live decision, or decides on another language."""

@@ -9,6 +9,7 @@ from tongues.units import Seconds
 
 Status = Literal["ok", "uncertain", "other-language", "no-speech", "error"]
 Event = Literal["guess", "decision", "change", "end"]
+Reason = Literal["speech", "pause", "deadline", "end"]
 
 
 @dataclass(frozen=True)
@@ -162,6 +163,8 @@ class Verification(TrackResult):
 @dataclass(frozen=True, kw_only=True)
 class Update:
     event: Event
+    reason: Reason = "speech"
+    """Why it comes now: more speech, a pause after a reply, the deadline, or the end."""
     time: Seconds
     """How much audio had been heard."""
     speech_seconds: Seconds

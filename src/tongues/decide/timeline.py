@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tongues.audio.outline import Outline
-from tongues.audio.sampling import BLOCK_SECONDS, one_channel
+from tongues.audio.sampling import BLOCK_SECONDS, heard
 from tongues.audio.track import Track
 from tongues.audio.vad import FRAME_SECONDS
 from tongues.audio.windows import Window, dominant_windows
@@ -25,7 +25,7 @@ def track_timeline(cascade: Cascade, track: Track, channel: int | None) -> Timel
 
 
 def channel_blocks(track: Track, channel: int | None) -> Iterator[Samples]:
-    return (one_channel(block, channel) for block in track.blocks(BLOCK_SECONDS))
+    return (heard(block, channel) for block in track.blocks(BLOCK_SECONDS))
 
 
 def timeline_and_turns(

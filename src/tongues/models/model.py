@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from tongues.audio.live import LiveAudio
+from tongues.audio.live import LiveAudio, implied_rate
 from tongues.audio.source import Source
 from tongues.decide.calibration import Stage
 from tongues.decide.candidates import Candidates, Groups, Languages
@@ -18,7 +18,7 @@ from tongues.languages.classes import Class
 from tongues.models.file import checksum_in, model_bytes
 from tongues.models.held_out import HeldOut
 from tongues.storage.files import PathLike, write_atomically
-from tongues.units import SAMPLE_RATE, Floats
+from tongues.units import SAMPLE_RATE, Floats, Seconds
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +62,8 @@ class Model:
             languages: The candidates, as codes or names, perhaps with prior weights.
             groups: Close languages whose probabilities are summed into one answer.
             track: Which audio track, from 0. By default the first that has a decoder.
-            channel: Which channel, from 0. By default all are heard.
+            channel: Which channel, from 0. By default all are heard. Each side of a call is
+                heard without its echo of the other.
         """
         job = IdentifyJob(self.cascade(languages, groups))
         with limit_threads(self.threads):
@@ -104,19 +105,33 @@ class Model:
     def stream(
         self,
         *,
-        sample_rate: float = SAMPLE_RATE,
+        sample_rate: float | None = None,
         encoding: str = "s16le",
         channels: int = 1,
+        channel: int | None = None,
         languages: Languages | None = None,
         groups: Groups | None = None,
+        confidence: float | None = None,
+        deadline: Seconds | None = None,
+        start: Seconds | None = None,
     ) -> Stream:
         """Answers for live audio, which is pushed in chunks of any size.
 
         Args:
+            sample_rate: In Hz. By default 8000 for `mulaw` and `alaw`, and otherwise 16000.
             encoding: Of chunks that are bytes: `s16le`, `f32le`, `mulaw` or `alaw`.
-            channels: Bytes are interleaved, and arrays `(time, channels)`. They are mixed.
+            channels: Bytes are interleaved, and arrays `(time, channels)`.
+            channel: The caller's, from 0. Of two, the other's echo is taken out of it. By default
+                the channels are mixed.
+            confidence: The probability that any answer needs, in place of the model's own bars.
+            deadline: The seconds of audio, from the start, after which an update is forced.
+            start: The seconds of prompt to pass over. What follows is the caller, however quiet.
+                `math.inf` waits for `Stream.start`.
         """
-        return Stream(self.cascade(languages, groups), LiveAudio(sample_rate, encoding, channels))
+        if sample_rate is None:
+            sample_rate = implied_rate(encoding) or SAMPLE_RATE
+        audio = LiveAudio(sample_rate, encoding, channels, channel)
+        return Stream(self.cascade(languages, groups), audio, confidence, deadline, start)
 
     def cascade(self, languages: Languages | None = None, groups: Groups | None = None) -> Cascade:
         candidates = Candidates(self.classes, self.priors, languages, groups)
