@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import httpx
@@ -22,6 +23,10 @@ class Server:
     @property
     def address(self):
         return "127.0.0.1", int(self.url.rpartition(":")[2])
+
+    @cached_property
+    def audiosocket(self):
+        return "127.0.0.1", int(self.process.stdout.readline().rpartition(b":")[2])
 
     def wait_until_open(self, what, count):
         deadline = time.monotonic() + 30

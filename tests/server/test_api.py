@@ -198,6 +198,8 @@ def test_any_stream_ends_in_an_update_or_an_error(server, rate, encoding, channe
 
 def test_schemathesis_finds_no_server_error(server, tmp_path):
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
+    # It would wait for each of the calls that it makes up.
+    command += ["--exclude-path-regex", "^/v1/calls"]
     command += [
         "--checks",
         "not_a_server_error",

@@ -1,6 +1,9 @@
 """`tongues serve`"""
 
+import re
+from contextlib import nullcontext
 from pathlib import Path
+from socket import socket
 from typing import Annotated
 
 import typer
@@ -45,18 +48,42 @@ def serve(
         typer.Option(min=1, metavar="N", help="Under way at once.", show_default="16 a core"),
     ] = None,
     max_streams: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="Open at once.", show_default="12 a core")
+        int | None, typer.Option(min=0, metavar="N", help="Open at once.", show_default="40 a core")
     ] = None,
     timeout: Annotated[
         float, typer.Option("--patience", min=0.1, metavar="SECONDS", help="With a silent client.")
     ] = 20,
+    audiosocket: Annotated[
+        str | None,
+        typer.Option(
+            metavar="[ADDRESS:]PORT", help="Take Asterisk's calls. By default, on loopback."
+        ),
+    ] = None,
+    languages: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--languages", "-l", metavar="LIST", help="The candidates in telephone calls."
+        ),
+    ] = None,
+    group: Annotated[
+        list[str] | None, typer.Option(metavar="A+B", help="Close languages to sum, in calls.")
+    ] = None,
+    confidence: Annotated[
+        float | None, typer.Option(metavar="P", help="The probability that a call's answer needs.")
+    ] = None,
+    deadline: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Force a call's update after so long.")
+    ] = None,
     threads: options.Threads = None,
 ) -> None:
     """Start the web page and the HTTP API."""
+    audio_host, audio_port = _host_and_port(audiosocket or "0")
     from tongues.execution.threads import thread_limit
     from tongues.server.app import bound_socket, make_app, run
     from tongues.server.guard import is_loopback
     from tongues.server.limits import Limits
+    from tongues.server.problems import validated
+    from tongues.server.schemas import LiveOptions
     from tongues.server.service import Service
 
     if not (is_loopback(host) or token or no_token):
@@ -69,10 +96,28 @@ def serve(
         raise tongues.UsageError("models are known by their files' names, and two have the same")
     cores = min(threads or thread_limit(), thread_limit())
     requests = max_requests or 16 * cores
-    streams = 12 * cores if max_streams is None else max_streams
+    streams = 40 * cores if max_streams is None else max_streams
     limits = Limits(cores, round(max_megabytes * 1e6), max_hours * 3600, requests, streams, timeout)
-    with bound_socket(host, port) as bound:
+    choice = {"languages": languages or [], "group": group or []}
+    of_calls = validated(LiveOptions, choice | {"confidence": confidence, "deadline": deadline})
+    with (
+        bound_socket(host, port) as bound,
+        bound_socket(audio_host, audio_port) if audiosocket else nullcontext() as for_audio,
+    ):
         service = Service({name: tongues.load(path) for name, path in names.items()}, limits)
-        address = f"http://{f'[{host}]' if ':' in host else host}:{bound.getsockname()[1]}"
-        app = make_app(service, token or None, allow_host or (), tongues.__version__)
-        run(app, bound, lambda: print(f"Ready at {address}", flush=True))
+        ready = f"Ready at http://{_address(host, bound)}"
+        if for_audio:
+            ready += f"\nAudioSocket at {_address(audio_host, for_audio)}"
+        app = make_app(service, token or None, allow_host or (), tongues.__version__, of_calls)
+        run(app, bound, for_audio, lambda: print(ready, flush=True))
+
+
+def _host_and_port(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    if not re.fullmatch("[0-9]{1,5}", port) or int(port) > 65535:
+        raise tongues.UsageError(f"--audiosocket takes a port, or ADDRESS:PORT, not {text!r}")
+    return host.strip("[]") or "127.0.0.1", int(port)
+
+
+def _address(host: str, bound: socket) -> str:
+    return f"{f'[{host}]' if ':' in host else host}:{bound.getsockname()[1]}"

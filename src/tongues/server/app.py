@@ -5,7 +5,7 @@ import mimetypes
 import signal
 import socket
 from collections.abc import Callable, Collection
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import uvicorn
@@ -18,11 +18,12 @@ from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from tongues.errors import UsageError
-from tongues.server import replies, routes, streams, whisper_asr
+from tongues.server import audiosocket, calls, replies, routes, streams, twilio, whisper_asr
 from tongues.server.guard import Guard
 from tongues.server.limits import MOST_MESSAGE_BYTES
 from tongues.server.metrics import Counting, Metrics
 from tongues.server.problems import explain_errors
+from tongues.server.schemas import LiveOptions
 from tongues.server.service import Service
 
 _STATIC = Path(__file__).with_name("static")
@@ -39,6 +40,7 @@ _DESCRIPTION = """Says which language is spoken in a recording.
 
 Live audio goes to the WebSocket `/v1/stream?sample_rate=8000&encoding=mulaw`, in binary messages.
 Updates come back as JSON. The text `{"event": "end"}` asks for the last one.
+Twilio's Media Streams go to the WebSocket `/v1/twilio`, and `/v1/calls` has their answers.
 """
 # These give the docs their Authorize button. It is `Guard` that checks the token.
 _TOKEN_SCHEMES = [
@@ -51,7 +53,9 @@ _TOKEN_SCHEMES = [
 ]
 
 
-def make_app(service: Service, token: str | None, hosts: Collection[str], version: str) -> FastAPI:
+def make_app(
+    service: Service, token: str | None, hosts: Collection[str], version: str, of_calls: LiveOptions
+) -> FastAPI:
     # Windows' registry often calls a script text/plain, which a browser refuses to run.
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
@@ -65,11 +69,14 @@ def make_app(service: Service, token: str | None, hosts: Collection[str], versio
         redoc_url=None,
         static_url=f"/{_SWAGGER}",
     )
-    app.state.service = service
+    app.state.service, app.state.token = service, token
+    app.state.calls = calls.Calls(service, of_calls)
     app.state.metrics = metrics = Metrics(service)
     app.include_router(routes.router, dependencies=_TOKEN_SCHEMES)
     app.include_router(whisper_asr.router, dependencies=_TOKEN_SCHEMES)
+    app.include_router(calls.router, dependencies=_TOKEN_SCHEMES)
     app.include_router(streams.router)
+    app.include_router(twilio.router)
     app.mount("/static", StaticFiles(directory=_STATIC))
 
     @app.get("/", include_in_schema=False)
@@ -124,7 +131,26 @@ def bound_socket(host: str, port: int) -> socket.socket:
     return bound
 
 
-def run(app: FastAPI, bound: socket.socket, on_ready: Callable[[], None]) -> None:
+class _Server(uvicorn.Server):
+    """It also listens for AudioSocket, and does not keep requests waiting for calls as it stops."""
+
+    def __init__(self, config: uvicorn.Config, known: calls.Calls, for_audio: socket.socket | None):
+        super().__init__(config)
+        self._calls, self._for_audio = known, for_audio
+
+    async def main_loop(self) -> None:
+        bound = self._for_audio
+        async with audiosocket.listening(self._calls, bound) if bound else nullcontext():
+            await super().main_loop()
+        self._calls.close()
+
+
+def run(
+    app: FastAPI,
+    bound: socket.socket,
+    for_audio: socket.socket | None,
+    on_ready: Callable[[], None],
+) -> None:
     """Until SIGTERM or Ctrl-C, and then until the requests under way are answered."""
     # The parser would log each malformed upload, which its sender is already told of.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
@@ -141,10 +167,11 @@ def run(app: FastAPI, bound: socket.socket, on_ready: Callable[[], None]) -> Non
             ws_max_size=MOST_MESSAGE_BYTES,
             ws_per_message_deflate=False,
         )
-        server = uvicorn.Server(config)
+        server = _Server(config, app.state.calls, for_audio)
         for number in (signal.SIGTERM, signal.SIGINT):
             # uvicorn raises the signal again once it has finished, to whatever handled it before.
             signal.signal(number, server.handle_exit)
-        bound.listen(config.backlog)
+        for one in filter(None, (bound, for_audio)):
+            one.listen(config.backlog)
         on_ready()
         server.run([bound])

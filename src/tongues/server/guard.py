@@ -13,6 +13,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+TWILIO_PATH = "/v1/twilio"
 _OPEN_PATHS = re.compile(r"/(|healthz|docs|openapi\.json|static[\w-]*/.*)")
 _FOREIGN = "other sites' pages may not use this server"
 _POLICY = (
@@ -70,7 +71,11 @@ class Guard:
         if origin not in (host, *self.hosts) and not self._is_proxied(origin, headers):
             fix = f". If {origin} is your own proxy, start the server with --allow-host {origin}"
             return JSONResponse({"detail": _FOREIGN + (fix if origin else "")}, 403)
-        if self.token and not hmac.compare_digest(_token_in(connection), self.token.encode()):
+        given, scope = token_in(connection), connection.scope
+        if not given and (scope["type"], scope["path"]) == ("websocket", TWILIO_PATH):
+            # Twilio can give it only in its first messages, where that route looks for it.
+            return None
+        if self.token and not hmac.compare_digest(given, self.token.encode()):
             cause = "give the token, as Authorization: Bearer TOKEN"
             return JSONResponse({"detail": cause}, 401, {"WWW-Authenticate": "Bearer"})
         return None
@@ -94,7 +99,7 @@ def _name_in(host: str) -> str:
     return re.sub(r":\d+$", "", host).strip("[]")
 
 
-def _token_in(connection: HTTPConnection) -> bytes:
+def token_in(connection: HTTPConnection) -> bytes:
     """A browser's WebSocket can set no header, and some clients take only a URL."""
     scheme, _, given = connection.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "basic":

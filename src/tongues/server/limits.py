@@ -39,10 +39,13 @@ class Semaphore:
         self._count, self._what = count, what
         self.taken = 0
 
-    @contextmanager
-    def acquired(self) -> Iterator[None]:
+    def check(self) -> None:
         if self.taken >= self._count:
             raise busy(f"the server is at its limit of {self._count} {self._what}")
+
+    @contextmanager
+    def acquired(self) -> Iterator[None]:
+        self.check()
         self.taken += 1
         try:
             yield

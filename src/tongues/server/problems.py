@@ -1,18 +1,20 @@
 """How errors reach clients: always as `{"detail": "what is wrong"}`."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
 from tongues.errors import TonguesError, UsageError
 
 # As nginx logs a client that left. Nobody receives it.
 _CLIENT_GONE = 499
+
+M = TypeVar("M", bound=BaseModel)
 
 
 def invalid(errors: Iterable[Mapping[str, Any]]) -> str:
@@ -25,6 +27,14 @@ def invalid(errors: Iterable[Mapping[str, Any]]) -> str:
         else f"{name(e)}: {e['msg']}"
         for e in errors
     )
+
+
+def validated(kind: type[M], given: Mapping[str, Any]) -> M:
+    """For a WebSocket, whose options FastAPI would refuse without saying why."""
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        raise UsageError(invalid(error.errors())) from error
 
 
 def status_and_cause(error: Exception) -> tuple[int, str]:

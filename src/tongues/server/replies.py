@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from tongues.decide.results import Status
+from tongues.decide.results import Event, Reason, Status
 from tongues.server.progress import MEDIA_TYPE
 
 
@@ -38,6 +38,22 @@ class Answer(_OfTrack):
     confidence: float | None = _field("The probability that the top guess is right.", 0.98)
     speech_seconds: float = _field("How much speech was scored.", 7.4)
     ranking: list[Guess] = Field(description="Up to five guesses, the best first.")
+
+
+class Call(BaseModel):
+    id: str = _field("Twilio's CallSid, or AudioSocket's UUID.", "CA0123456789abcdef")
+    event: Event = _field("That of the latest update. Only `guess` is not firm.", "decision")
+    reason: Reason = _field("Why that update came.", "pause")
+    status: Status = _field("Only `ok` has a language. `other-language` is no candidate.", "ok")
+    language: str | None = _field("Its code.", "de")
+    name: str | None = _field("Its name in English.", "German")
+    confidence: float | None = _field("The probability that the top guess is right.", 0.98)
+    ranking: list[Guess] = Field(description="Up to five guesses, the best first.")
+    time: float = _field("The seconds of audio that had been heard at that update.", 8.7)
+    speech_seconds: float = _field("The seconds of speech among them.", 1.4)
+    seconds: float = _field("The seconds of audio that have been heard by now.", 9.1)
+    ended: bool = _field("Whether the call is over.", False)
+    error: str | None = _field("The fault that ended it.", None)
 
 
 class Segment(BaseModel):
@@ -116,6 +132,11 @@ PROBLEMS: _Responses = {
     status: {"model": Problem, "description": meaning}
     | _example("application/json", {"detail": cause})
     for status, (meaning, cause) in _PROBLEMS.items()
+}
+CALL_PROBLEMS: _Responses = {
+    **{status: PROBLEMS[status] for status in (401, 403, 422)},
+    404: {"model": Problem, "description": "The call is unknown, or forgotten"}
+    | _example("application/json", {"detail": "there is no such call"}),
 }
 PROGRESS: _Responses = {
     200: {

@@ -101,9 +101,8 @@ async def _answer(
         path, upload = await held.enter_async_context(service.received(request, "file"))
         chosen = _with_fields(options, upload.fields)
         name, include = _checked_model(service, chosen), getattr(chosen, "include", [])
-        task = Task(
-            kind, path, name, chosen.candidates, chosen.groups, chosen.channels, None, include
-        )
+        task = Task(kind, path, name, chosen.candidates, chosen.groups, chosen.channels)
+        task = replace(task, include=include, channel=chosen.channel)
         if not getattr(chosen, "progress", False):
             return JSONResponse(await service.answer(request, task, upload.name))
         notes = path.with_name("progress")

@@ -7,13 +7,16 @@ from pydantic import BaseModel, ConfigDict, Field
 _Texts = list[Annotated[str, Field(max_length=4000)]]
 
 
-class Choice(BaseModel):
+class _Options(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
+    token: str = Field("", description="For clients that cannot set `Authorization`.")
+
+
+class Choice(_Options):
     model: str = Field("", description="One of `/v1/models`. By default, the first.")
     languages: _Texts = Field([], description="The candidates, as `de,en` or `de=3,en=1`.")
     group: _Texts = Field([], description="Close languages to sum into one answer, as `hi+ur`.")
-    token: str = Field("", description="For clients that cannot set `Authorization`.")
 
     @property
     def candidates(self) -> list[str] | None:
@@ -30,6 +33,7 @@ class FileOptions(Choice):
         False,
         description="Answer for each channel. `auto` does so where each has speech of its own.",
     )
+    channel: int | None = Field(None, ge=0, description="Answer only for this channel, from 0.")
     filename: str = Field("", description="Of a raw body. Headerless audio needs its extension.")
 
 
@@ -40,10 +44,24 @@ class TimelineOptions(FileOptions):
     progress: bool = Field(False, description="Reply in JSON lines that say how far it has got.")
 
 
-class StreamOptions(Choice):
-    sample_rate: int
+class LiveOptions(Choice):
+    confidence: float | None = None
+    deadline: float | None = None
+    start: float | None = None
+
+
+class StreamOptions(LiveOptions):
+    sample_rate: int | None = None
     encoding: str = "s16le"
     channels: int = 1
+    channel: int | None = None
+
+
+class WaitOptions(_Options):
+    wait: float = Field(0, ge=0, le=60, description="The most seconds to wait for an answer.")
+    until: Literal["decision", "pause"] = Field(
+        "decision", description="`pause` also ends the wait when a reply stays uncertain."
+    )
 
 
 def upload_body(field_name: str) -> dict[str, Any]:

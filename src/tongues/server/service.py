@@ -17,11 +17,13 @@ from typing import Any
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
+from tongues.decide.stream import Stream
 from tongues.errors import TooLongError, UnexpectedError, UsageError, WorkerError
 from tongues.execution.threads import limit_threads
 from tongues.execution.workers import Workers
 from tongues.models.model import Model
 from tongues.server.limits import LARGE_BYTES, SHORT_SECONDS, Limits, Semaphore, busy
+from tongues.server.schemas import LiveOptions
 from tongues.server.tasks import Task, perform, warm
 from tongues.server.uploads import Upload, receive_upload, stated_size
 from tongues.units import SAMPLE_RATE
@@ -44,6 +46,8 @@ class Service:
         self._short_lane = ThreadPoolExecutor(limits.cores)
         self._long_lane = ThreadPoolExecutor(limits.cores)
         self.stream_lane = ThreadPoolExecutor(limits.cores)
+        self.ending_lane = ThreadPoolExecutor(limits.cores)
+        """A stream's end may take a second, which the others must not wait for."""
 
     def start(self) -> None:
         """Files are decoded in worker processes. Streams need no decoder, and are heard here."""
@@ -60,6 +64,17 @@ class Service:
         if name and name not in self.models:
             raise UsageError(f"the server has no model {name!r}: use {', '.join(self.models)}")
         return name or next(iter(self.models))
+
+    def stream(self, options: LiveOptions, **form: Any) -> Stream:
+        """`form` is that of its audio."""
+        return self.models[self.model_named(options.model)].stream(
+            languages=options.candidates,
+            groups=options.groups,
+            confidence=options.confidence,
+            deadline=options.deadline,
+            start=options.start,
+            **form,
+        )
 
     @asynccontextmanager
     async def received(

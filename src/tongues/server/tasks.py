@@ -42,6 +42,7 @@ class Task:
     channels: bool | Literal["auto"] = False
     track: int | None = None
     include: list[str] = field(default_factory=list)
+    channel: int | None = None
     most_seconds: Seconds = 0.0
     """Of each track. Short recordings are also held to it in all."""
     is_short: bool = True
@@ -138,5 +139,5 @@ def perform(models: Mapping[str, Model], task: Task | None) -> list[dict[str, An
     return [
         result.to_dict()
         | ({} if result.error else job.extras.get((result.track, result.channel), {}))
-        for result in job.run(Recording(task.path, track=task.track))
+        for result in job.run(Recording(task.path, track=task.track, channel=task.channel))
     ]

@@ -15,7 +15,7 @@ export async function record(settings, stop, card) {
   try {
     const { media, choice } = (await Promise.race([microphone(settings, context, stop, card), whenAborted(stop)])) ?? {};
     if (stop.aborted) return {};
-    stream({ ...choice, sample_rate: rate }, blocks, stop, card);
+    stream({ ...choice, sample_rate: rate, start: 0 }, blocks, stop, card);
     const note = await new Promise((resolve) => {
       whenAborted(stop).then(resolve);
       media.getTracks()[0].onended = () => resolve("The microphone was disconnected, so the recording ends here.");
