@@ -70,7 +70,8 @@ print(f"trigrams, trained and scored clip by clip: {share:.2%} of the recogniser
 print(f"whisper small: {on_every_core(WhisperFrontEnd(), windows)[1]:.1f} on each core")
 
 languages = "br,cv,kab,rw,sah,ca,eu,fy,cy,eo"
-for options in ({}, {"system": "fusion", "members": "whisper,prlm", "noise": []}):
+members = ["whisper", {"system": "prlm", "transcribers": "phones"}]
+for options in ({}, {"system": "fusion", "members": members, "noise": []}):
     corpus = speech / "commonvoice/train.csv"
-    held = tongues.train(corpus, languages=languages, small_corpus_noise=[], **options).held_out
-    print(f"{options.get('members', 'whisper')}: {held.correct} of {held.clips} held-out clips")
+    held = tongues.train(corpus, languages=languages, **options).held_out
+    print(f"{options.get('system', 'whisper')}: {held.correct} of {held.clips} held-out clips")

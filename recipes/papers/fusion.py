@@ -6,17 +6,17 @@ NOISE = {
     "noise": ["speed@0.85..0.95", "speed@1.05..1.15", "white@10..25"],
     "small_corpus_noise": [],
 }
-LETTERS = {"transcribers": "wav2vec2-letters"}
+PHONES = [{"system": one, "transcribers": "phones"} for one in ("prlm", "transcript")]
 UNITS = {"system": "transcript", "transcribers": "units"}
 SYSTEMS = {
     "gmm": {"system": "gmm", **NOISE},
-    "prlm, phones": {"system": "prlm", **NOISE},
-    "prlm, letters": {"system": "prlm", **LETTERS, **NOISE},
-    "transcript, letters": {"system": "transcript", **LETTERS, **NOISE},
+    "prlm, phones": {**PHONES[0], **NOISE},
+    "prlm, letters": {"system": "prlm", **NOISE},
+    "transcript, letters": {"system": "transcript", **NOISE},
     "fusion of those": {"system": "fusion"},
     "fusion without wav2vec2": {
         "system": "fusion",
-        "members": ["gmm", "vq", "prlm", "transcript", UNITS],
+        "members": ["gmm", "vq", *PHONES, UNITS],
     },
 }
 

@@ -11,8 +11,8 @@ SYSTEMS = {
     **{f"paper, order {order}": {**PAPER, "order": order} for order in (1, 2, 3)},
     "paper, distinctive phones": {**PAPER, "order": 1, "distinctive": 4},
     "paper, learned units": {**PAPER, "transcribers": "units"},
-    "prlm default": {"system": "prlm"},
-    "default, phones and units": {"system": "prlm", "transcribers": "phones,units"},
+    "interpolated trigrams": {"system": "prlm", "transcribers": "phones"},
+    "interpolated, phones and units": {"system": "prlm", "transcribers": "phones,units"},
 }
 
 if __name__ == "__main__":

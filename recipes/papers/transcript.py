@@ -27,7 +27,7 @@ FUSED = ("forest", "tree", "svm", "multinomial", "bayes")
 CLASSIFIERS = (*FUSED, "knn")
 SYSTEMS = {
     "phones, the paper's settings": {"system": "transcript", "preset": "paper"},
-    "phones, default": {"system": "transcript"},
+    "phones, default": {"system": "transcript", "transcribers": "phones"},
 }
 
 

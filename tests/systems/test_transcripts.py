@@ -77,6 +77,13 @@ def test_each_system_trains_saves_and_identifies(options, tmp_path):
     assert model.identify(EXAMPLES / "russian.wav") == trained.identify(EXAMPLES / "russian.wav")
 
 
+@pytest.mark.parametrize("system", ["prlm", "transcript"])
+def test_the_default_transcriber_needs_no_extra(monkeypatch, system):
+    monkeypatch.setitem(sys.modules, "pocketsphinx", None)
+    model = tongues.train(CORPUS, system=system, **PLAIN)
+    assert model.stages[0].system.transcribers == ["wav2vec2-letters"]
+
+
 @pytest.fixture
 def own(monkeypatch):
     """A transcriber that writes down loudness, and nothing for a short window."""
@@ -153,7 +160,7 @@ def test_a_saved_network_needs_no_torch(tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "options", "extra"),
-    [("pocketsphinx", {}, "sphinx"), ("torch", {"classifier": "rnn"}, "torch")],
+    [("pocketsphinx", {"preset": "paper"}, "sphinx"), ("torch", {"classifier": "rnn"}, "torch")],
 )
 def test_a_missing_extra_gives_its_command(monkeypatch, module, options, extra):
     monkeypatch.setitem(sys.modules, module, None)
@@ -177,7 +184,7 @@ def test_wrong_options_are_named(options, message):
 
 def test_explain_gives_the_transcript_and_compares_phones(tmp_path):
     path = tmp_path / "prlm.tongues"
-    tongues.train(CORPUS, system="prlm", **PLAIN).save(path)
+    tongues.train(CORPUS, system="prlm", transcribers="phones", **PLAIN).save(path)
     _, out, _ = run("explain", EXAMPLES / "english.wav", "-m", path, "--json")
     explained = json.loads(out)
     units = [unit["sound"] for unit in explained["units"]]

@@ -70,12 +70,7 @@ class FusionSystem(CrossFittedSystem):
             "classifier": "svm",
         },
         "default": {
-            "members": [
-                "gmm",
-                "prlm",
-                {"system": "prlm", "transcribers": "wav2vec2-letters"},
-                {"system": "transcript", "transcribers": "wav2vec2-letters"},
-            ],
+            "members": ["gmm", {"system": "prlm", "transcribers": "phones"}, "prlm", "transcript"],
             "noise": [*SPEED_PERTURBATION, "white@10..25"],
         },
     }

@@ -60,7 +60,7 @@ class PrlmSystem(TokenSystem):
     name = "prlm"
     Options = PrlmOptions
     presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "paper": {"order": 2, "smoothing": "floor"},
+        "paper": {"transcribers": "phones", "order": 2, "smoothing": "floor"},
         "default": {"small_corpus_noise": SPEED_PERTURBATION},
     }
 

@@ -42,7 +42,7 @@ class UnitOptions:
 
 @dataclass(frozen=True)
 class TokenizerOptions:
-    transcribers: str | tuple[str, ...] = "phones"
+    transcribers: str | tuple[str, ...] = "wav2vec2-letters"
     units: UnitOptions = field(default_factory=UnitOptions)
 
     def __post_init__(self) -> None:

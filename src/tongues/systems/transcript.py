@@ -63,7 +63,7 @@ class TranscriptSystem(TokenSystem):
     name = "transcript"
     Options = TranscriptOptions
     presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "paper": {"order": 1, "weighting": "counts"},
+        "paper": {"transcribers": "phones", "order": 1, "weighting": "counts"},
         "default": {"small_corpus_noise": SPEED_PERTURBATION},
     }
 
