@@ -4,10 +4,21 @@ import os
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from common import STORE, TONGUES, accuracy, announce_machine, arguments, guesses, process_cost
+from common import (
+    STORE,
+    TONGUES,
+    accuracy,
+    announce_machine,
+    answers,
+    arguments,
+    guesses,
+    process_cost,
+    share,
+)
 
 import tongues
 from tongues.corpus.survey import survey
@@ -15,6 +26,15 @@ from tongues.storage.files import cache_folder
 
 RARE = ["br", "cv", "kab", "rw", "sah"]
 LEFT_OUT = ["kab", "cv"]
+# For each model: the corpus of each class, and the languages next to them that have test clips.
+TRIPLES = [
+    ({"ia": "commonvoice", "tt": "commonvoice", "ml": "malayalam"}, "it es tr ky az ta te kn"),
+    ({"cs": "commonvoice", "pt": "commonvoice", "sv": "commonvoice"}, "pl sl hsb es ca da no"),
+    ({"fy": "commonvoice", "rm": "commonvoice", "cv": "commonvoice"}, "nl de it fr tt ru"),
+    ({"hi": "indic-studio", "kn": "indic-studio", "ta": "indic-studio"}, "ur pa gu te ml"),
+    ({"en": "learners", "et": "commonvoice", "mt": "commonvoice"}, "zh de nl fi lv ar it"),
+]
+TESTED = ("commonvoice", "voxlingua", "indic-studio", "malayalam", "learners")
 RECIPE = Path(__file__).parents[1] / "recipes" / "builtin" / "fit.py"
 
 
@@ -54,6 +74,36 @@ def trained(speech: Path) -> None:
         f"their statuses: {result.statuses}; other languages refused: {result.outside_refused:.1%}",
         flush=True,
     )
+
+
+def neighbours(speech: Path) -> None:
+    """Each model with language codes for labels, with free-form ones, and with no background."""
+    tests = [clip for name in TESTED for clip in clips_of(speech / name / "test.csv")]
+    for corpora, near in TRIPLES:
+        training = [
+            c for k, name in corpora.items() for c in clips_of(speech / name / "train.csv", [k])
+        ]
+        own = [clip for clip in tests if clip.label in corpora]
+        others = [clip for clip in tests if clip.label in near.split()]
+        for way, label, background in (
+            ("codes", "{}", True),
+            ("free-form", "class {}", True),
+            ("no background", "{}", False),
+        ):
+            relabelled = [replace(clip, label=label.format(clip.label)) for clip in training]
+            model = tongues.train(relabelled, background=background)
+            named = [
+                clip.label if answer.language == label.format(clip.label) else None
+                for clip, answer in zip(own, answers(model, own), strict=True)
+            ]
+            found = answers(model, others)
+            claimed = [a.status == "ok" and a.confidence >= 0.9 for a in found]
+            print(
+                f"{' '.join(corpora)}, {way}: own named {accuracy(named, own)}; neighbours at 0.9 "
+                f"or more {share(claimed)}, named {share([a.status == 'ok' for a in found])}, "
+                f"other-language {share([a.status == 'other-language' for a in found])}",
+                flush=True,
+            )
 
 
 def extended(speech: Path) -> None:
@@ -98,7 +148,7 @@ def costs(speech: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (trained, extended, costs)}
+    parts = {part.__name__: part for part in (trained, neighbours, extended, costs)}
     parser = arguments(__doc__)
     parser.add_argument("--only", choices=parts)
     options = parser.parse_args()

@@ -1,9 +1,10 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from sounds import DATA, EXAMPLES, PROMPTS, RATE, prompts, run, silence, speech, tone
+from sounds import DATA, EXAMPLES, PROMPTS, RATE, prompts, run, silence, speech, tone, write
 
 import tongues
 from tongues import Clip, CorpusError, UsageError
@@ -45,6 +46,30 @@ def test_each_system_trains_saves_and_identifies(options, tmp_path):
     for samples in (speech("en", 3), speech("en", 0.02)):
         before, after = (one.stages[0].system.score(samples) for one in (trained, model))
         np.testing.assert_array_equal(before.scores, after.scores)
+
+
+def bark(hertz):
+    """A falling pitch under two moving resonances, which passes the VAD."""
+    progress, harmonics = np.linspace(0, 1, RATE * 3 // 10), np.arange(1, 25)[:, None]
+    pitch, first = hertz * (1.2 - 0.4 * progress), 800 - 500 * progress
+    gains = sum(1 / (1 + ((harmonics * pitch - f) / 100) ** 2) for f in (first, 2500 - 1.5 * first))
+    sound = (gains * np.sin(2 * np.pi * harmonics * pitch.cumsum() / RATE)).sum(axis=0)
+    return np.pad(0.1 * sound * np.hanning(len(sound)) ** 0.5, RATE).astype(np.float32)
+
+
+def test_noise_that_passes_the_vad_gets_no_language(tmp_path):
+    tongues.train(CORPUS, system="gmm", components=16, folds=3).save(tmp_path / "gmm.tongues")
+    model = tongues.load(tmp_path / "gmm.tongues")
+    # With no test for other languages, nothing but the screen stands in the way.
+    (stage,) = model.stages
+    stage = replace(stage, calibrator=replace(stage.calibrator, background_scale=0))
+    screened, bare = (replace(model, stages=(s,)) for s in (stage, replace(stage, screen=None)))
+    barks = [write(tmp_path / f"{hertz}.wav", bark(hertz)) for hertz in (110, 140, 180)]
+
+    assert any(one.language for one in bare.identify_all(barks, languages="fr=999,it,ru"))
+    assert not any(one.language for one in screened.identify_all(barks, languages="fr=999,it,ru"))
+    assert tongues.evaluate(screened, [Clip(b, "fr") for b in barks]).statuses == {"uncertain": 3}
+    assert model.identify(EXAMPLES / "french.wav").language == "fr"
 
 
 def test_the_papers_gmm_has_84_values_and_refuses_far_too_little_speech():

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from tongues.cli.model_card import print_card
 from tongues.cli.output import megabytes, print_table
 
 if TYPE_CHECKING:
     from tongues.frontends.networks.store import StoredGraph
 
-app = typer.Typer(help="List, fetch and remove the models' downloads.")
+app = typer.Typer(help="Describe models, and fetch or remove their downloads.")
 
 _NAMES_HELP = "fast, balanced, best, a model file, or one network such as whisper-small-25hz."
 
@@ -50,6 +51,14 @@ def list_languages(model: Annotated[str, typer.Argument(metavar="[M]")] = "balan
     from tongues.models.builtin import open_model
 
     print_table([{"Code": one.label, "Name": one.name} for one in open_model(model).classes])
+
+
+@app.command()
+def show(model: Annotated[str, typer.Argument(metavar="[M]")] = "balanced") -> None:
+    """Show what a model was trained on, and how it did on held-out clips."""
+    from tongues.models.builtin import open_model
+
+    print_card(model, open_model(model))
 
 
 @app.command()

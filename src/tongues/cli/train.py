@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-import tongues
 from tongues.cli import options
+from tongues.cli.model_card import class_count, print_results
 from tongues.cli.output import check_output, printable
 
 
@@ -51,7 +51,7 @@ def train(
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Train a model on labelled audio, and print its held-out accuracy."""
+    """Train a model on labelled audio, and print how it did on held-out clips."""
     from tongues.models.file import is_model_file
     from tongues.training.options import read_toml, with_assignments
     from tongues.training.train import fit_model
@@ -64,21 +64,5 @@ def train(
     chosen |= {name: value for name, value in flags.items() if value is not None}
     model, _ = fit_model(corpus, with_assignments(chosen, assignments or ()))
     model.save(out)
-    print(printable(f"Saved {out}: {_listed(model)}."))
-    if held_out := model.held_out:
-        split = "clip" if held_out.split_by_clip else "speaker"
-        print(
-            f"Held-out accuracy: {held_out.accuracy:.1%} "
-            f"({held_out.correct} of {held_out.clips} clips, {held_out.folds} folds by {split})."
-        )
-        if held_out.split_by_clip:
-            labels = printable(", ".join(held_out.split_by_clip))
-            print(
-                f"Speakers are unknown, or there is only one, for {labels}.\n"
-                "So this figure may measure voices, not languages. Test it on other speakers."
-            )
-
-
-def _listed(model: "tongues.Model") -> str:
-    count = f"{len(model.classes)} classes"
-    return count if len(model.classes) > 20 else f"{count} ({', '.join(model.languages)})"
+    print(printable(f"Saved {out}: {class_count(model)}."))
+    print_results(model)

@@ -10,11 +10,14 @@ from tongues.decide.windows import Speech
 from tongues.errors import ModelError, TonguesError
 from tongues.numerics import log_normalised, log_sum
 from tongues.systems.base import Evidence, System
+from tongues.systems.vad_screen import VadScreen
 from tongues.units import Floats
 
 REFERENCE_SECONDS = 4.0
 # No one window can be surer than this that it fits, or does not fit, the classes.
 _MOST_BACKGROUND_ODDS = 12.0
+# What may be noise is nearly as likely in no class as in one: it is ranked, but never named.
+_SCREENED_ODDS = -1e-6
 
 
 @dataclass(frozen=True)
@@ -79,20 +82,21 @@ class Stage:
     """Speech of which this stage is less sure passes to the next."""
     file: str | None = None
     """The model file that it came from."""
+    screen: VadScreen | None = None
+    """For a system that cannot tell speech from other sound."""
 
     def score(
         self, speech: Speech, classes: int, earlier: Floats | None = None, steps: int = 0
     ) -> tuple[Evidence, Floats]:
         """The evidence, and its calibrated log-likelihoods."""
         try:
-            if isinstance(speech, Window):
-                evidence = self.system.score(speech.samples, steps)
-            else:
-                evidence = speech(self.system)
+            evidence = _evidence(self.system, speech, steps)
             if evidence.scores.shape != (classes,):
                 raise ValueError(f"it scores {evidence.scores.size} classes, not {classes}")
             if not np.isfinite(calibrated := self.calibrator(evidence, earlier)).all():
                 raise ValueError("its calibration is not finite")
+            if self.screen and not _evidence(self.screen, speech).is_speech:
+                calibrated[-1] = max(calibrated[-1], _SCREENED_ODDS)
         except TonguesError:
             raise
         except (ValueError, LookupError, TypeError, ArithmeticError, AssertionError) as error:
@@ -101,3 +105,7 @@ class Stage:
                 raise
             raise ModelError(f"{self.file}: it cannot be used: {error}") from error
         return evidence, calibrated
+
+
+def _evidence(system: System, speech: Speech, steps: int = 0) -> Evidence:
+    return system.score(speech.samples, steps) if isinstance(speech, Window) else speech(system)

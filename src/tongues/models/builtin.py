@@ -5,15 +5,18 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from tongues import __version__
 from tongues.errors import UsageError
 from tongues.execution.threads import check_threads
 from tongues.models.file import read_model_file
 from tongues.models.model import Model
+from tongues.models.provenance import Provenance
 from tongues.storage.files import PathLike
 
 BUILT_IN = {"fast": 1, "balanced": 2, "best": 3}
 """How many stages of the shipped cascade each takes."""
 SHIPPED_FILE = Path(__file__).with_name("builtin.tongues")
+_CORPORA = ("Common Voice", "FLEURS", "LibriVox", "speechocean762")
 
 
 def load(model: PathLike | Model = "balanced", *, threads: int | None = None) -> Model:
@@ -48,4 +51,5 @@ def model_name(model: PathLike | Model) -> str:
 def _shipped() -> Model:
     model = Model(*read_model_file(SHIPPED_FILE))
     # A failure in it is our bug, and not a damaged file of the user's.
-    return replace(model, stages=tuple(replace(stage, file=None) for stage in model.stages))
+    stages = tuple(replace(stage, file=None) for stage in model.stages)
+    return replace(model, stages=stages, provenance=Provenance(__version__, _CORPORA))

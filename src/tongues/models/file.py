@@ -17,9 +17,11 @@ from tongues.decide.parameters import DecoderParameters
 from tongues.errors import ModelError, TonguesError
 from tongues.languages.classes import Class
 from tongues.models.held_out import HeldOut
+from tongues.models.provenance import Provenance
 from tongues.systems.base import System
 from tongues.systems.fusion import Member
 from tongues.systems.table import SYSTEMS
+from tongues.systems.vad_screen import VadScreen
 from tongues.units import Floats
 
 FORMAT_VERSION = 2
@@ -36,7 +38,14 @@ _RENAMED_KEYS = {
     "words": "codewords",
 }
 
-Parts = tuple[tuple[Class, ...], tuple[Stage, ...], Floats, HeldOut | None, DecoderParameters]
+Parts = tuple[
+    tuple[Class, ...],
+    tuple[Stage, ...],
+    Floats,
+    HeldOut | None,
+    DecoderParameters,
+    Provenance | None,
+]
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,7 @@ class _SavedStage:
     parameters: Any
     calibrator: Calibrator
     sure_above: float
+    screen: VadScreen | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,7 @@ class _Saved:
     priors: list[float]
     held_out: HeldOut | None
     decoder: DecoderParameters = field(default_factory=DecoderParameters)
+    provenance: Provenance | None = None
 
 
 def checksum_in(content: bytes) -> str:
@@ -75,7 +86,7 @@ def model_bytes(parts: Parts) -> bytes:
 
 def _described(parts: Parts) -> tuple[Any, dict[str, np.ndarray]]:
     """The model as JSON's types, and the arrays whose names stand in it."""
-    classes, stages, priors, held_out, decoder = parts
+    classes, stages, priors, held_out, decoder, provenance = parts
     arrays: dict[str, np.ndarray] = {}
 
     def set_aside(part: np.ndarray | Member) -> object:
@@ -84,8 +95,10 @@ def _described(parts: Parts) -> tuple[Any, dict[str, np.ndarray]]:
         arrays[name := str(len(arrays))] = np.ascontiguousarray(part)
         return name
 
-    saved = tuple(_SavedStage(s.system.name, s.system, s.calibrator, s.sure_above) for s in stages)
-    whole = _Saved(classes, saved, priors.tolist(), held_out, decoder)
+    saved = tuple(
+        _SavedStage(s.system.name, s.system, s.calibrator, s.sure_above, s.screen) for s in stages
+    )
+    whole = _Saved(classes, saved, priors.tolist(), held_out, decoder, provenance)
     return msgspec.to_builtins(whole, enc_hook=set_aside), arrays
 
 
@@ -141,14 +154,15 @@ def _parts(saved: _Saved, arrays: Mapping[str, np.ndarray], path: Path) -> Parts
         )
 
     stages = [
-        Stage(system(s.system, s.parameters), s.calibrator, s.sure_above, str(path))
+        Stage(system(s.system, s.parameters), s.calibrator, s.sure_above, str(path), s.screen)
         for s in saved.stages
     ]
     if not stages or len(saved.priors) != len(saved.classes):
         raise ValueError("its parts do not agree")
     if len(saved.classes) < 2 or not all(1e-100 < prior < 1e100 for prior in saved.priors):
         raise ValueError("it needs two classes or more, with priors above 0")
-    return saved.classes, tuple(stages), np.array(saved.priors), saved.held_out, saved.decoder
+    priors = np.array(saved.priors)
+    return saved.classes, tuple(stages), priors, saved.held_out, saved.decoder, saved.provenance
 
 
 def _migrated(part: Any) -> Any:

@@ -17,6 +17,7 @@ from tongues.execution.threads import limit_threads
 from tongues.languages.classes import Class
 from tongues.models.file import checksum_in, model_bytes
 from tongues.models.held_out import HeldOut
+from tongues.models.provenance import Provenance
 from tongues.storage.files import PathLike, write_atomically
 from tongues.units import SAMPLE_RATE, Floats
 
@@ -32,6 +33,7 @@ class Model:
     held_out: HeldOut | None = None
     """What training measured."""
     decoder: DecoderParameters = field(default_factory=DecoderParameters)
+    provenance: Provenance | None = None
     threads: int | None = None
     """The most cores that it uses. None takes all that the process is allowed."""
 
@@ -128,12 +130,11 @@ class Model:
             stage.system.front_end.prepare()
 
     def save(self, path: PathLike) -> None:
-        write_atomically(
-            path, model_bytes((self.classes, self.stages, self.priors, self.held_out, self.decoder))
-        )
+        parts = self.classes, self.stages, self.priors, self.held_out, self.decoder, self.provenance
+        write_atomically(path, model_bytes(parts))
 
     @property
     def fingerprint(self) -> str:
         return checksum_in(
-            model_bytes((self.classes, self.stages, self.priors, None, self.decoder))
+            model_bytes((self.classes, self.stages, self.priors, None, self.decoder, None))
         )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from msgspec import Meta
@@ -13,6 +13,7 @@ from tongues.frontends.features import Features
 from tongues.frontends.whisper.checkpoints import checkpoint_named
 from tongues.frontends.whisper.frontend import WhisperFrontEnd
 from tongues.numerics import log_normalised
+from tongues.systems.background import Background
 from tongues.systems.base import Evidence, System
 from tongues.systems.examples import Examples, out_of_fold
 from tongues.systems.speech_probe import SpeechProbe
@@ -34,6 +35,8 @@ class WhisperOptions:
     shrinkage: Annotated[float, Meta(ge=0, le=1)] = 0.8
     spare_dimensions: Annotated[int, Meta(ge=0)] = 0
     """Kept beyond those that the classes need, for classes added later."""
+    background: bool = True
+    """Whether `train` gives it the built-in languages as its background."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +45,6 @@ class WhisperSystem(System):
     Options = WhisperOptions
     learns_speakers = False
     can_extend = True
-    # Speed perturbation stands in for the speakers that a small corpus lacks.
-    presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "default": {"small_corpus_noise": ["speed@0.85", "speed@1.15"]}
-    }
 
     front_end: WhisperFrontEnd
     languages: tuple[str | None, ...]
@@ -59,6 +58,7 @@ class WhisperSystem(System):
     probe: SpeechProbe
     lda_biases: Floats | None = None
     """Added to the LDA's scores, to make up for classes with too few training speakers."""
+    background: Background | None = None
 
     def judge(self, features: Features, seconds: Seconds) -> Evidence:
         return self.evidence(self.combiner_inputs(features), features, seconds)
@@ -75,7 +75,7 @@ class WhisperSystem(System):
         return replace(evidence, by_step=np.einsum("sf,cf->sc", states, weights))
 
     def combiner_inputs(self, features: Features) -> CombinerInputs:
-        point = self.discriminant.project(_pooled_states(features))
+        point = self.discriminant.project(pooled_states(features))
         posteriors = np.exp(log_normalised(features["logits"].astype(np.float64)))
         lda_biases = 0 if self.lda_biases is None else self.lda_biases
         return CombinerInputs(
@@ -94,12 +94,15 @@ class WhisperSystem(System):
         overlap = np.sqrt(self.mean_posteriors[best] * _posteriors(features)).sum()
         background = -float(np.log((overlap if inputs.has_clips[best] else 1) + 1e-6))
         is_speech = self.probe.is_speech(features)
+        if self.background:
+            own = Evidence(scores, seconds, background, is_speech=is_speech)
+            return self.background.applied(own, pooled_states(features))
         return Evidence(scores, seconds, background, is_speech=is_speech, cues=inputs.cues())
 
     @classmethod
     def fit(cls, examples: Examples, options: WhisperOptions) -> Self:
         count = len(examples.classes)
-        states = (_pooled_states(example.features) for example in examples)
+        states = (pooled_states(example.features) for example in examples)
         decomposition = Decomposition.of(states, examples.labels, count, _weights(examples))
         return cls(
             options.front_end,
@@ -114,11 +117,17 @@ class WhisperSystem(System):
         )
 
     @classmethod
-    def cross_fit(cls, examples: Examples, options: WhisperOptions) -> tuple[Self, list[Evidence]]:
+    def cross_fit(
+        cls, examples: Examples, options: WhisperOptions, background: Background | None = None
+    ) -> tuple[Self, list[Evidence]]:
         """Also fits the combiner, where there are unseen speakers to fit it on."""
 
+        def fitted(chosen: Examples) -> Any:
+            extended = background and extended_background(background, chosen)
+            return replace(cls.fit(chosen, options), background=extended)
+
         def predict(train: Flags, test: Flags) -> list[tuple[WhisperSystem, CombinerInputs]]:
-            system = cls.fit(examples.where(train), options)
+            system = fitted(examples.where(train))
             return [(system, system.combiner_inputs(e.features)) for e in examples.where(test)]
 
         held_out = out_of_fold(examples.folds, predict)
@@ -131,11 +140,11 @@ class WhisperSystem(System):
             replace(system, combiner=combiner).evidence(inputs, example.features, example.seconds)
             for (system, inputs), example in zip(held_out, examples, strict=True)
         ]
-        return replace(cls.fit(examples, options), combiner=combiner), evidence
+        return replace(fitted(examples), combiner=combiner), evidence
 
     def extended(self, examples: Examples) -> Self:
         added = len(examples.classes) - len(self.languages)
-        states = in_blocks(_pooled_states(example.features) for example in examples)
+        states = in_blocks(pooled_states(example.features) for example in examples)
         points = np.vstack([self.discriminant.project(block) for block in states])
         earlier = np.pad(
             self.mean_posteriors * self.discriminant.counts[:, None], ((0, added), (0, 0))
@@ -149,6 +158,7 @@ class WhisperSystem(System):
             mean_posteriors=_normalised_rows(earlier + _posterior_sums(examples)),
             whisper_biases=np.pad(self.whisper_biases, (0, added)),
             lda_biases=None if self.lda_biases is None else np.pad(self.lda_biases, (0, added)),
+            background=self.background and extended_background(self.background, examples),
         )
 
     @cached_property
@@ -158,7 +168,12 @@ class WhisperSystem(System):
         return np.array([[float(one == code) for code in spoken] for one in self.languages])
 
 
-def _pooled_states(features: Features) -> Floats:
+def extended_background(background: Background, examples: Examples) -> Background:
+    states = (pooled_states(example.features) for example in examples)
+    return background.extended(states, examples.labels, len(examples.classes), _weights(examples))
+
+
+def pooled_states(features: Features) -> Floats:
     return np.concatenate([features["decoder"], _layer_means(features["encoder"])])
 
 

@@ -1,32 +1,34 @@
 """Train a model, or extend one."""
 
-from collections.abc import Collection, Iterable, Mapping
+import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tongues.corpus.clip import Clip
 from tongues.corpus.conditions import parse_conditions
 from tongues.corpus.reading import Corpus, read_corpus
 from tongues.corpus.survey import survey
 from tongues.decide.calibration import Stage
-from tongues.decide.identify import main_language, sample_turns
-from tongues.decide.windows import Speech
 from tongues.errors import CorpusError
 from tongues.execution.parallel import scheduled_by
 from tongues.execution.threads import limit_threads, thread_limit
 from tongues.languages.classes import Class
-from tongues.models.held_out import HeldOut
 from tongues.models.model import Model
 from tongues.storage.files import PathLike
-from tongues.systems.base import Evidence, held_out_evidence
+from tongues.systems.base import Evidence, System, held_out_evidence
 from tongues.systems.examples import Examples
 from tongues.systems.fusion import SystemSpec
+from tongues.systems.vad_screen import VadScreen
+from tongues.systems.whisper import WhisperSystem
+from tongues.training.background import Comparison, Likeness, compare_with_built_in
 from tongues.training.calibrate import calibrate
 from tongues.training.extraction import extracted
+from tongues.training.held_out import HeldOutClip, measure
 from tongues.training.options import Settings, parse_options
+from tongues.training.provenance import provenance
 from tongues.training.training_set import TrainingSet, only_in, plan, with_dialects_settled
 from tongues.units import Floats, Integers
 
@@ -37,12 +39,14 @@ _ALL_EXTENSIONS_PRIOR = 0.3
 _SMALL_CORPUS_SECONDS = 3600
 
 
-@dataclass(frozen=True, eq=False)
-class HeldOutClip:
-    clip: Clip
-    label: int
-    windows: list[Speech]
-    """Each gives a stage's evidence from the fold that held the clip out."""
+@dataclass(frozen=True)
+class _FittedStage:
+    stage: Stage
+    evidence: list[Evidence]
+    """Each window's, held out."""
+    cuts: Integers
+    """Each window's."""
+    likenesses: dict[int, Likeness]
 
 
 def train(
@@ -83,29 +87,39 @@ def fit_model(corpus: Corpus, options: Mapping[str, Any]) -> tuple[Model, list[H
     """The model and its held-out clips. `options` are `train`'s keywords."""
     settings, target = parse_options(options)
     base = target if isinstance(target, Model) else None
+    sources = [corpus] if isinstance(corpus, str | os.PathLike) else list(corpus)
     with (
         limit_threads(settings.threads),
         scheduled_by(settings.scheduler),
         threadpool_limits(thread_limit()),
     ):
-        training_set = _training_set(corpus, settings, base.classes if base else ())
+        training_set = _training_set(sources, settings, base.classes if base else ())
         starts = target.stages if isinstance(target, Model) else (target,)
-        stages, evidence, cuts = zip(
-            *(_fit_stage(one, training_set) for one in starts), strict=True
-        )
+        fitted = [_fit_stage(one, training_set) for one in starts]
 
     clips = {
         cut: HeldOutClip(training_set.cuts[cut].clip, training_set.labels[cut], [])
         for cut in np.flatnonzero(training_set.whole_clips).tolist()
     }
-    for cut, *by_stage in zip(cuts[-1].tolist(), *evidence, strict=True):
+    for window, cut in enumerate(fitted[-1].cuts.tolist()):
         if cut in clips:
-            by_system = {s.system: one for s, one in zip(stages, by_stage, strict=True)}
+            # A corpus is taken to be speech, so a stage's screen gets its system's evidence.
+            by_system = {
+                system: one.evidence[window]
+                for one in fitted
+                for system in (one.stage.system, one.stage.screen)
+            }
             clips[cut].windows.append(by_system.__getitem__)
+    stages, held_out = tuple(one.stage for one in fitted), list(clips.values())
     model = Model(training_set.classes, stages, _priors(training_set, base))
     model = replace(model, decoder=base.decoder) if base else model
-    held_out = _held_out(model, training_set, clips.values())
-    return replace(model, held_out=held_out, threads=settings.threads), list(clips.values())
+    likenesses = {label: like for one in fitted for label, like in one.likenesses.items()}
+    return replace(
+        model,
+        held_out=measure(model, training_set, held_out, likenesses),
+        provenance=provenance(sources, options, base),
+        threads=settings.threads,
+    ), held_out
 
 
 def _training_set(corpus: Corpus, settings: Settings, known: tuple[Class, ...]) -> TrainingSet:
@@ -126,20 +140,45 @@ def _training_set(corpus: Corpus, settings: Settings, known: tuple[Class, ...]) 
     return plan(extents, classes, conditions, folds=settings.folds, seed=settings.seed)
 
 
-def _fit_stage(
-    start: SystemSpec | Stage, training_set: TrainingSet
-) -> tuple[Stage, list[Evidence], Integers]:
-    """A new or an extended stage, and each window's held-out evidence and cut."""
+def _fit_stage(start: SystemSpec | Stage, training_set: TrainingSet) -> _FittedStage:
     front_end = start.system.front_end if isinstance(start, Stage) else start.options.front_end
     with extracted(training_set, front_end) as (examples, cuts):
         _check_enough_speech(training_set, examples)
-        if isinstance(start, Stage):
-            # It keeps its calibrator, which has met far more speakers than a user's corpus.
-            stage = replace(start, system=start.system.extended(examples))
-            return stage, held_out_evidence(examples, start.system.extended), cuts
-        system, evidence = start.kind.cross_fit(examples, start.options)
+        comparison = compare_with_built_in(
+            front_end, examples.where(training_set.whole_clips[cuts])
+        )
+        stage, evidence = (
+            _extended_stage(start, examples, comparison)
+            if isinstance(start, Stage)
+            else _new_stage(start, examples, comparison)
+        )
+    return _FittedStage(stage, evidence, cuts, comparison.likenesses if comparison else {})
+
+
+def _new_stage(
+    spec: SystemSpec, examples: Examples, comparison: Comparison | None
+) -> tuple[Stage, list[Evidence]]:
+    system: System
+    if comparison and spec.options.background:
+        background = comparison.with_included(comparison.background)
+        system, evidence = WhisperSystem.cross_fit(examples, spec.options, background)
+        calibrator = calibrate(examples, evidence, learns_speakers=False)
+        return Stage(system, comparison.parameters.applied(calibrator)), evidence
+    system, evidence = spec.kind.cross_fit(examples, spec.options)
     calibrator = calibrate(examples, evidence, learns_speakers=system.learns_speakers)
-    return Stage(system, calibrator), evidence, cuts
+    screen = None if isinstance(system, WhisperSystem) else VadScreen()
+    return Stage(system, calibrator, screen=screen), evidence
+
+
+def _extended_stage(
+    stage: Stage, examples: Examples, comparison: Comparison | None
+) -> tuple[Stage, list[Evidence]]:
+    """It keeps its calibrator, which has met far more speakers than a user's corpus."""
+    system = stage.system
+    if comparison and isinstance(system, WhisperSystem) and system.background:
+        system = replace(system, background=comparison.with_included(system.background))
+    evidence = held_out_evidence(examples, system.extended)
+    return replace(stage, system=system.extended(examples)), evidence
 
 
 def _priors(training_set: TrainingSet, base: Model | None) -> Floats:
@@ -153,19 +192,6 @@ def _priors(training_set: TrainingSet, base: Model | None) -> Floats:
         priors[brought], max(share * base.priors.sum(), float(np.median(base.priors)))
     )
     return priors
-
-
-def _held_out(model: Model, training_set: TrainingSet, clips: Collection[HeldOutClip]) -> HeldOut:
-    """Each whole clip, decided from held-out evidence as `identify` would decide it."""
-    cascade, correct = model.cascade(), 0
-    for clip in clips:
-        if turns := sample_turns(cascade, clip.windows):
-            probabilities = main_language(turns).posterior.probabilities
-            correct += bool(probabilities.any() and probabilities.argmax() == clip.label)
-    by_clip = sorted(
-        {model.classes[n].label for n in training_set.labels[~training_set.unseen_speakers]}
-    )
-    return HeldOut(len(clips), correct, len(set(training_set.folds)), tuple(by_clip))
 
 
 def _check_enough_speech(training_set: TrainingSet, examples: Examples) -> None:
