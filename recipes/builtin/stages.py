@@ -39,7 +39,8 @@ FEW_SPEAKERS_BIAS = 0.7
 AFFORDABLE_LOSS = 0.0025
 # A specialist takes ten times as long, so more may be lost to spare it.
 AFFORDABLE_BEFORE_SPECIALIST = 0.004
-THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99)
+# None is under the bar that users and streams ask for, which a later stage may yet reach.
+THRESHOLDS = (0.9, 0.93, 0.95, 0.97, 0.98, 0.99)
 # A specialist is heeded for a language if its own mean posterior for it is over this.
 LEAST_POSTERIOR = 0.4
 

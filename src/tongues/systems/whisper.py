@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from msgspec import Meta
@@ -14,6 +14,7 @@ from tongues.frontends.features import Features
 from tongues.frontends.whisper.checkpoints import checkpoint_named
 from tongues.frontends.whisper.frontend import WhisperFrontEnd
 from tongues.numerics import log_normalised
+from tongues.systems.background import Background
 from tongues.systems.base import Evidence, System
 from tongues.systems.examples import Examples, out_of_fold
 from tongues.systems.speech_probe import SpeechProbe
@@ -35,6 +36,8 @@ class WhisperOptions:
     shrinkage: Annotated[float, Meta(ge=0, le=1)] = 0.8
     spare_dimensions: Annotated[int, Meta(ge=0)] = 0
     """Kept beyond those that the classes need, for classes added later."""
+    background: bool = True
+    """Whether `train` gives it the built-in languages as its background."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +46,6 @@ class WhisperSystem(System):
     Options = WhisperOptions
     learns_speakers = False
     can_extend = True
-    # Speed perturbation stands in for the speakers that a small corpus lacks.
-    presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "default": {"small_corpus_noise": ["speed@0.85", "speed@1.15"]}
-    }
 
     front_end: WhisperFrontEnd
     languages: tuple[str | None, ...]
@@ -58,12 +57,13 @@ class WhisperSystem(System):
     """Added to Whisper's log-posteriors, to offset its bias towards large languages."""
     combiner: Combiner
     probe: SpeechProbe
+    lda_biases: Floats | None = None
+    """Added to the LDA's scores, to make up for classes with too few training speakers."""
     matched_offsets: Floats | None = None
     """From the LDA's means to those of the one corpus that has nearly all the languages."""
     step_weights: Floats | None = None
     """`(classes, features)`: an LDA of the encoder's states within windows of two languages."""
-    lda_biases: Floats | None = None
-    """Added to the LDA's scores, to make up for classes with too few training speakers."""
+    background: Background | None = None
 
     def judge(self, features: Features, seconds: Seconds) -> Evidence:
         return self.evidence(self.combiner_inputs(features), features, seconds)
@@ -99,6 +99,9 @@ class WhisperSystem(System):
         overlap = np.sqrt(self.mean_posteriors[best] * _posteriors(features)).sum()
         background = -float(np.log((overlap if inputs.has_clips[best] else 1) + 1e-6))
         is_speech = self.probe.is_speech(features)
+        if self.background:
+            own = Evidence(scores, seconds, background, is_speech=is_speech)
+            return self.background.applied(own, pooled_states(features))
         return Evidence(scores, seconds, background, is_speech=is_speech, cues=inputs.cues())
 
     @classmethod
@@ -121,11 +124,17 @@ class WhisperSystem(System):
         )
 
     @classmethod
-    def cross_fit(cls, examples: Examples, options: WhisperOptions) -> tuple[Self, list[Evidence]]:
+    def cross_fit(
+        cls, examples: Examples, options: WhisperOptions, background: Background | None = None
+    ) -> tuple[Self, list[Evidence]]:
         """Also fits the combiner, where there are unseen speakers to fit it on."""
 
+        def fitted(chosen: Examples) -> Any:
+            extended = background and extended_background(background, chosen)
+            return replace(cls.fit(chosen, options), background=extended)
+
         def predict(train: Flags, test: Flags) -> list[tuple[WhisperSystem, CombinerInputs]]:
-            system = cls.fit(examples.where(train), options)
+            system = fitted(examples.where(train))
             return [(system, system.combiner_inputs(e.features)) for e in examples.where(test)]
 
         held_out = out_of_fold(examples.folds, predict)
@@ -138,7 +147,7 @@ class WhisperSystem(System):
             replace(system, combiner=combiner).evidence(inputs, example.features, example.seconds)
             for (system, inputs), example in zip(held_out, examples, strict=True)
         ]
-        return replace(cls.fit(examples, options), combiner=combiner), evidence
+        return replace(fitted(examples), combiner=combiner), evidence
 
     def extended(self, examples: Examples) -> Self:
         added = len(examples.classes) - len(self.languages)
@@ -156,6 +165,7 @@ class WhisperSystem(System):
             mean_posteriors=_normalised_rows(earlier + _posterior_sums(examples)),
             whisper_biases=np.pad(self.whisper_biases, (0, added)),
             lda_biases=None if self.lda_biases is None else np.pad(self.lda_biases, (0, added)),
+            background=self.background and extended_background(self.background, examples),
         )
 
     @cached_property
@@ -180,6 +190,13 @@ class WhisperSystem(System):
         """`(classes, Whisper's languages)`: 1 where the token stands for the class's language."""
         spoken = checkpoint_named(self.front_end.checkpoint).spoken_languages
         return np.array([[float(one == code) for code in spoken] for one in self.languages])
+
+
+def extended_background(background: Background, examples: Examples) -> Background:
+    states = (pooled_states(example.features) for example in examples)
+    return background.extended(
+        states, examples.labels, len(examples.classes), fitting_weights(examples)
+    )
 
 
 def pooled_states(features: Features) -> Floats:
