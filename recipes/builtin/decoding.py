@@ -66,18 +66,19 @@ CLUSTER_GRID = {
     "cluster_penalty": (-0.6, -0.4, -0.2, 0, 0.2, 0.4),
 }
 LANGUAGE_GRID = {
-    "change_penalty": CHANGE_GRID["change_penalty"],
     "change_threshold": (-4, -2, 0, 2, 4, 6, 9),
-    "sample_change_threshold": (1, 2, 4, 6, 9, 12),
+    # Any higher, and 2 s of a second language in a clip leave the first one uncertain.
+    "sample_change_threshold": (1, 2, 4),
     "lead_weight": (0, 0.5, 1, 1.5, 2),
     "cluster_confidence": (0.95, 0.98, 0.995, 1),
     "turns_weight": (0, 0.25, 0.5, 0.75),
-    "language_penalty": (-0.2, 0, 0.2, 0.4, 0.6, 0.9),
-    "imbalance_penalty": (0, 0.5, 1, 1.5, 2),
+    "language_penalty": (-0.6, -0.4, -0.2, 0, 0.2, 0.4),
+    "imbalance_penalty": (0.5, 1, 1.5, 2, 2.5),
     "unknown_penalty": (0, 4, 8, 12),
     "stray_prior": (0.015, 0.05, 0.15, 0.4, 0.9),
     "turn_confidence": (0.7, 0.8, 0.9, 0.97),
-    "correlation": (0.6, 0.8, 0.95),
+    # These monologues are joined from several speakers, so they ask for less than one voice has.
+    "correlation": (0.8, 0.95),
 }
 
 

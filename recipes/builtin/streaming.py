@@ -19,7 +19,8 @@ SECOND_OF_DELAY, UNANSWERED = 0.05, 0.4
 SECOND_SCORED, PASS_SECONDS = (0.005, 0.018), 2.4
 
 TURNS_GRID = {
-    "stream_watch_seconds": (1.6, 2, 2.4, 2.8),
+    # A change may take two windows to show, and should be reported within 5 s.
+    "stream_watch_seconds": (1.6, 2, 2.4),
     "stream_rescore_below": (0.15, 0.3, 0.5),
     "stream_change_seconds": (2, 2.5, 3),
     "stream_confidence": (0.9, 0.95, 0.97, 0.99),

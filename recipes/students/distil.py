@@ -27,7 +27,7 @@ from tongues.storage.files import write_atomically
 
 WARM_UP_STEPS = 15
 # The rate is steady at first, so a run can be lengthened until its decay begins.
-DECAYING_SHARE = 0.4
+DECAYING_SHARE = 0.7
 STEPS_BETWEEN_SAVES = 100
 MEASURED_BATCHES = 50
 

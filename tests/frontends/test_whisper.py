@@ -93,5 +93,5 @@ def test_the_students_that_saved_models_depend_on_never_change():
     assert sum(map(len, files.values())) <= 8e6
     assert {name: hashlib.sha256(data).hexdigest()[:16] for name, data in files.items()} == {
         "whisper-base-25hz.safetensors": "847a887c2e96be5e",
-        "whisper-small-25hz.safetensors": "162bb9cefbb2b10b",
+        "whisper-small-25hz.safetensors": "36e92646d87d0c14",
     }

@@ -35,16 +35,16 @@ class BackgroundParameters:
 
 PARAMETERS = {
     "base": BackgroundParameters(
-        weights=BackgroundWeights(cosines=80, channel=0.3, own_test=0.304),
-        scale=10.61,
-        threshold=0.223,
-        drift=-0.039,
+        weights=BackgroundWeights(cosines=80, channel=0.3, own_test=0.303),
+        scale=10.96,
+        threshold=0.216,
+        drift=-0.037,
     ),
     "small": BackgroundParameters(
-        weights=BackgroundWeights(cosines=80, channel=0.3, own_test=0.236),
-        scale=10.46,
-        threshold=0.21,
-        drift=-0.051,
+        weights=BackgroundWeights(cosines=160, channel=0.3, own_test=0.266),
+        scale=11.15,
+        threshold=0.201,
+        drift=-0.05,
     ),
 }
 # A class is a mixture of languages if so much of its own speech is nearer to its rivals.
