@@ -14,6 +14,7 @@ from tongues.execution import watch
 from tongues.server import tasks
 from tongues.server.app import make_app
 from tongues.server.limits import Limits
+from tongues.server.schemas import LiveOptions
 from tongues.server.service import Service
 from tongues.server.tasks import Task, perform
 
@@ -28,7 +29,7 @@ def failing(error):
 def test_a_bug_in_a_worker_is_a_server_error_whose_traceback_is_logged(caplog):
     models = failing(RuntimeError("a secret"))
     with closing(Service(models, Limits(1, 10**7, 600, 4, 1))) as service:
-        client = TestClient(make_app(service, None, (), "0"), "http://localhost")
+        client = TestClient(make_app(service, None, (), "0", LiveOptions()), "http://localhost")
         reply = client.post("/v1/identify", content=(EXAMPLES / "french.wav").read_bytes())
     assert (reply.status_code, "secret" in reply.text) == (500, False)
     assert "faults.py" in caplog.text
