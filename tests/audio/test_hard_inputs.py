@@ -11,9 +11,9 @@ from tongues import AudioError
 
 @pytest.mark.parametrize("opening", [silence, ring_tone, music, noise])
 def test_speech_is_found_after_a_long_opening(model, tmp_path, opening):
-    path = write(tmp_path / "call.wav", np.concatenate([opening(40), speech("es")]))
+    path = write(tmp_path / "call.wav", np.concatenate([opening(40), speech("it")]))
     answer = model.identify(path)
-    assert (answer.language, answer.shares) == ("es", {"es": 1.0})
+    assert (answer.language, answer.shares) == ("it", {"it": 1.0})
     assert 4 < answer.speech_seconds < 8
 
 
@@ -154,9 +154,9 @@ def test_a_wav_that_lies_about_its_length(model, tmp_path, stated):
 
 
 def test_notes_after_a_wavs_samples_are_not_taken_for_sound(model, tmp_path):
-    path = write(tmp_path / "a.wav", speech("es"), codec="pcm_f32le")
+    path = write(tmp_path / "a.wav", speech("it"), codec="pcm_f32le")
     with_notes = path.read_bytes() + b"junk" + struct.pack("<I", 4000) + b"\xff" * 4000
-    assert model.identify(with_notes).language == "es"
+    assert model.identify(with_notes).language == "it"
 
 
 @pytest.mark.parametrize(

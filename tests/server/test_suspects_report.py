@@ -5,7 +5,7 @@ import json
 import pytest
 from corpus_files import clean, put
 from playwright.sync_api import expect
-from sounds import DATA, prompts, run, silence, write
+from sounds import DATA, EXAMPLES, run, silence, write
 
 import tongues
 from tongues import UsageError, Verification
@@ -21,7 +21,9 @@ def test_clips_are_heard_and_decided_by_keyboard_and_the_manifest_follows(browse
     if browser.browser_type.name != "chromium":
         pytest.skip("only Chromium lets a test download")
     write(tmp_path / "silent.wav", silence(1))
-    french, russian, italian = (str(prompts(language)[0]) for language in ("fr", "ru", "it"))
+    french, russian, italian = (
+        str(EXAMPLES / f"{n}.wav") for n in ("french", "russian", "italian")
+    )
     clips = {
         "twice": (french, "fr"),
         "twice-wrong": (french, "ja"),
