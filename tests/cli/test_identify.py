@@ -31,7 +31,8 @@ def test_json_has_the_documented_fields_and_a_failure_sets_the_status():
     )
     # The confidence also counts the chance of a language that the model lacks.
     probability, confidence = found.pop("ranking")[0]["probability"], found.pop("confidence")
-    assert 0 < probability - confidence < 0.02
+    assert probability > confidence > 0.9
+    assert probability - confidence < 0.02
     assert found.pop("seconds") >= found.pop("speech_seconds") - 0.05 > 2
     assert found == {
         "path": str(FRENCH),
