@@ -82,9 +82,10 @@ class WhisperSystem(System):
         point = self.discriminant.project(pooled_states(features))
         posteriors = np.exp(log_normalised(features["logits"].astype(np.float64)))
         lda_biases = 0 if self.lda_biases is None else self.lda_biases
+        lda = self.discriminant.dot_scores(point) + lda_biases
         return CombinerInputs(
-            lda=self.discriminant.dot_scores(point) + lda_biases,
-            matched_lda=self._matched.dot_scores(point) + lda_biases,
+            lda=lda,
+            matched_lda=self._matched.dot_scores(point) + lda_biases if self._matched else lda,
             whisper=np.log(np.einsum("ct,t->c", self._tokens, posteriors) + 1e-30),
             whisper_biases=self.whisper_biases,
             in_whisper=self._tokens.sum(axis=1) > 0,
@@ -169,9 +170,9 @@ class WhisperSystem(System):
         )
 
     @cached_property
-    def _matched(self) -> Discriminant:
+    def _matched(self) -> Discriminant | None:
         if self.matched_offsets is None:
-            return self.discriminant
+            return None
         means = self.discriminant.means.copy()
         means[: len(self.matched_offsets)] += self.matched_offsets
         return replace(self.discriminant, means=means)
