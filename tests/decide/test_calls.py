@@ -12,6 +12,7 @@ from sounds import RATE, ring_tone, run, silence, speech, tone, write
 import tongues
 
 QUIET = speech("fr", 4) / 30
+WORD = speech("it", 0.8)[round(0.58 * RATE) :]
 # No answer from a second of speech reaches it.
 CERTAINTY = 0.999999
 
@@ -72,6 +73,14 @@ def test_a_pause_takes_a_lower_bar():
     last = strict.stream(languages=FOUR).push(then_silence(speech("fr", 2)))[-1]
     assert (last.event, last.reason, last.language) == ("decision", "pause", "fr")
     assert 2 < last.time < 2.8
+
+
+def test_a_last_word_after_a_pause_gets_an_update_of_its_own(opened):
+    stream = opened(confidence=CERTAINTY)
+    assert stream.push(then_silence(speech("it", 1.2)))[-1].reason == "pause"
+    (again,) = (u for u in stream.push(then_silence(WORD)) if u.reason == "pause")
+    assert opened().push(then_silence(WORD)) == []
+    assert again.status == "uncertain"
 
 
 def test_an_uncertain_reply_is_kept_for_the_second_try_and_the_prompt_between_is_not(opened):

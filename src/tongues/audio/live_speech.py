@@ -44,6 +44,7 @@ class SpeechBuffer:
         """Which recent frames are speech."""
         self._frames: deque[tuple[Samples, bool]] = deque(maxlen=_HELD_FRAMES)
         self._unsettled: list[tuple[Samples, bool]] = []
+        self._run_from: Seconds = 0.0
 
     def add(self, frames: Samples, spoken: Flags, fresh: int) -> None:
         """The recent frames, of which so many are new."""
@@ -65,8 +66,9 @@ class SpeechBuffer:
         return self.silent_seconds >= _PAUSE_SECONDS
 
     def has_paused_since(self, seconds: Seconds) -> bool:
-        """Whether a reply has come and ended since there was so much speech."""
-        return self.is_paused and self.seconds > seconds + _REPLY_SECONDS
+        """Whether a reply has come and ended since there was so much speech, or has gone on."""
+        least = _REPLY_SECONDS if seconds < self._run_from + FRAME_SECONDS else 0
+        return self.is_paused and self.seconds > seconds + least
 
     def latest(self, seconds: Seconds) -> Samples:
         """The window that holds so many last seconds of speech."""
@@ -80,6 +82,7 @@ class SpeechBuffer:
         self._frames += self._unsettled
         self.recent, self._unsettled = np.zeros(_RECENT_FRAMES, bool), []
         self.seconds, count = self.seconds - seconds, round(seconds / FRAME_SECONDS)
+        self._run_from = self.seconds
         while count and self._frames:
             count -= self._frames.pop()[1]
 

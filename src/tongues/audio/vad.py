@@ -28,6 +28,8 @@ _TARGET_RMS = 0.1
 # At -120 dBFS nothing is left to amplify.
 _SILENT_RMS = 1e-6
 _LOUDNESS_HALF_LIFE: Seconds = 4.0
+# Live, a line's hiss comes first. At full level it would dull the network to the speech after it.
+_HISS_RMS = 10 ** (-50 / 20)
 _INITIAL_STATE: Sequence[Floats] = [np.zeros((1, 1, 128), np.float32)] * 2
 
 
@@ -75,7 +77,7 @@ class StreamingVad:
             return np.zeros(len(samples) // FRAME_SAMPLES, np.float32)
         centred = samples - samples.mean(dtype=np.float64)
         fading = 0.5 ** (len(samples) / SAMPLE_RATE / _LOUDNESS_HALF_LIFE)
-        self._loudness = max(float(centred.std()), fading * self._loudness, _SILENT_RMS)
+        self._loudness = max(float(centred.std()), fading * self._loudness, _HISS_RMS)
         scaled = (centred * (_TARGET_RMS / self._loudness)).astype(np.float32)
         found, self._state = _run_vad(np.concatenate([self._context, scaled]), self._state)
         self._context = scaled[-_CONTEXT_SAMPLES:]
