@@ -2,6 +2,7 @@ import itertools
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -39,6 +40,12 @@ def test_it_decides_early_and_reports_a_change(model):
     assert all(u.language is None for u in updates if u.event == "guess")
 
 
+def test_without_a_change_the_end_is_the_answer_of_identify(model):
+    audio = np.concatenate([speech("fr", 4), speech("ru", 9)])
+    never = replace(model.decoder, stream_rescore_below=1e-30)
+    assert firm(heard(replace(model, decoder=never), audio)) == [("decision", "fr"), ("end", "ru")]
+
+
 @settings(max_examples=6)
 @given(
     st.sampled_from([8000, 16000, 44100]), st.lists(st.integers(0, 9001), min_size=1, max_size=9)
@@ -68,10 +75,11 @@ def test_music_gets_no_language_and_candidates_force_none(model):
     assert updates[-1].status == "other-language"
 
 
-def test_memory_is_flat(model):
+def test_memory_is_flat():
     stream = tongues.load("fast").stream(languages=FOUR)
     stream.push(np.concatenate([speech("fr", 40), silence(300)]))
-    assert len(stream._speech.own._frames) < 400
+    assert max(len(one._frames) for one in (stream._speech.own, stream._speech.any)) < 400
+    assert stream._held is None
 
 
 def test_wrong_chunks_are_named(model):

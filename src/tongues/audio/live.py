@@ -61,10 +61,9 @@ class LiveAudio:
     def bytes_a_second(self) -> int:
         return self._rate * self._width * self._channels
 
-    @property
-    def bytes_wanted(self) -> int:
-        """Fewer bytes than these complete no step."""
-        return self._samples_wanted() * self._width - len(self._bytes)
+    def bytes_wanted(self, steps: int) -> int:
+        """Fewer bytes than these do not complete so many steps."""
+        return self._samples_wanted(steps) * self._width - len(self._bytes)
 
     @property
     def may_hold_echo(self) -> bool:
@@ -115,8 +114,8 @@ class LiveAudio:
         for first in range(0, len(array), _PIECE_SAMPLES):
             yield _floats(array[first : first + _PIECE_SAMPLES])
 
-    def _samples_wanted(self) -> int:
-        missing = (STEP_SAMPLES - self._held.shape[1]) * self._rate // SAMPLE_RATE
+    def _samples_wanted(self, steps: int = 1) -> int:
+        missing = (steps * STEP_SAMPLES - self._held.shape[1]) * self._rate // SAMPLE_RATE
         return missing * self._channels - sum(map(len, self._waiting))
 
     def _resampled(self, *, is_last: bool = False) -> Iterator[Samples]:

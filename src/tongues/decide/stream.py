@@ -25,7 +25,7 @@ _CALLER_SECONDS: Seconds = 0.8
 # A prompt's echo may go on for so long after it.
 _ECHO_SECONDS: Seconds = 0.7
 # After a decision nobody waits, and the VAD costs less when it takes so many steps at once.
-_WATCHED_STEPS = 3
+_WATCHED_STEPS, _HURRIED_STEPS = 3, 2
 # A stream no longer than this is held whole, and decoded as a recording when it ends.
 _HELD_SECONDS: Seconds = 1.5 * BLOCK_SECONDS
 
@@ -64,6 +64,11 @@ class Stream:
         self._is_closed = False
         # The windows are too short to gain from more threads, and other streams want them.
         self._one_thread = ThreadLimit(1)
+
+    @property
+    def bytes_wanted(self) -> int:
+        """How many are worth gathering for the next `push`."""
+        return self.audio.bytes_wanted(min(self._steps_at_once, _HURRIED_STEPS))
 
     def push(self, chunk: Chunk, *, sample_rate: float | None = None) -> list[Update]:
         """The updates that this audio brings. `sample_rate` changes the rate from here on."""
@@ -110,6 +115,12 @@ class Stream:
         if self._is_closed:
             raise UsageError("the stream is closed")
 
+    @property
+    def _steps_at_once(self) -> int:
+        if self._decoder.is_watching:
+            return _WATCHED_STEPS
+        return _HURRIED_STEPS if self.is_hurried else 1
+
     def _follow(self, steps: Iterable[Samples]) -> list[Update]:
         updates = []
         for step in steps:
@@ -121,7 +132,7 @@ class Stream:
             else:
                 self._held.append(step.copy())
             self._unheard.append(step)
-            if len(self._unheard) >= (_WATCHED_STEPS if self._decoder.is_watching else 1):
+            if len(self._unheard) >= self._steps_at_once:
                 updates += self._hear()
         return updates
 
@@ -177,13 +188,12 @@ class Stream:
         return self._update("guess", reason, posterior, is_named=is_named)
 
     def _of_whole(self, steps: list[Samples]) -> Posterior | None:
-        """As `identify` has it. Of several languages, the one last decided on stands."""
-        track, decided = ArrayTrack(np.concatenate(steps), SAMPLE_RATE), self._decoder.decided
-        windows = spread_windows(track)
-        if not (turns := sample_turns(self._cascade, windows, thorough=self._decoder.has_changed)):
-            return None
-        confirmed = [t for t in turns if decided and t.language.posterior.best == decided.best]
-        return main_language(confirmed or turns).posterior
+        """As `identify` has it. After a change, the later language stands if the whole shows it."""
+        track, decoder = ArrayTrack(np.concatenate(steps), SAMPLE_RATE), self._decoder
+        turns = sample_turns(self._cascade, spread_windows(track), thorough=decoder.has_changed)
+        if decoder.has_changed and (later := decoder.decided):
+            turns = [t for t in turns if t.language.posterior.best == later.best] or turns
+        return main_language(turns).posterior if turns else None
 
     def _is_sure(self, posterior: Posterior | None) -> bool:
         return bool(posterior and posterior.confidence >= (self._confidence or 0))

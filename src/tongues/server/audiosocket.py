@@ -45,7 +45,8 @@ async def _converse(
             id = UUID(bytes=await reader.readexactly(16))
         with suppress(TonguesError):
             await _hear(calls, str(id), reader)
-        writer.write(_HEADER.pack(_HANGUP, 0))
+        if not writer.is_closing():
+            writer.write(_HEADER.pack(_HANGUP, 0))
 
 
 async def _hear(calls: Calls, id: str, reader: asyncio.StreamReader) -> None:

@@ -14,7 +14,7 @@ from tongues.server.service import Service
 
 # A large message is heard a piece at a time, so that other streams get their turns.
 _PIECE_BYTES = 16_384
-# A piece that waits so long for a thread shows that the server is behind.
+# A piece that waits so long, for a thread and the event loop, shows that the server is behind.
 _BUSY_SECONDS = 0.06
 
 
@@ -28,7 +28,7 @@ class Feed:
         self.messages = 0
         self._waiting = bytearray()
         self._sample_rate: int | None = None
-        self._filled_seconds = 0.0
+        self._filled_seconds = self._worked_seconds = 0.0
 
     @asynccontextmanager
     async def limited(self) -> AsyncIterator[None]:
@@ -47,7 +47,7 @@ class Feed:
             await self._push()
             self._sample_rate = sample_rate
         self._waiting += audio
-        if len(self._waiting) < self.stream.audio.bytes_wanted:
+        if len(self._waiting) < self.stream.bytes_wanted:
             return
         self._timeout.reschedule(None)
         await self._push()
@@ -77,16 +77,20 @@ class Feed:
         async with self.lock:
             audio, self._waiting = self._waiting, bytearray()
             for first in range(0, len(audio), _PIECE_BYTES):
-                piece = audio[first : first + _PIECE_BYTES]
-                push = partial(self._push_piece, piece, time.monotonic())
+                push = partial(self._push_piece, audio[first : first + _PIECE_BYTES])
+                queued_at = time.monotonic()
                 await self._relay(self._service.stream_lane, push)
+                # When many speak at once, some get their answers later, and none falls behind.
+                waited = time.monotonic() - queued_at - self._worked_seconds
+                self.stream.is_hurried = waited > _BUSY_SECONDS
                 if self.stream.seconds >= limits.seconds:
                     raise UsageError(f"a stream is limited to {limits.seconds / 3600:g} h")
 
-    def _push_piece(self, piece: bytearray, queued_at: float) -> list[Update]:
-        # When many callers speak at once, some get their answers later, and none falls behind.
-        self.stream.is_hurried = time.monotonic() - queued_at > _BUSY_SECONDS
-        return self.stream.push(piece, sample_rate=self._sample_rate)
+    def _push_piece(self, piece: bytearray) -> list[Update]:
+        began = time.monotonic()
+        updates = self.stream.push(piece, sample_rate=self._sample_rate)
+        self._worked_seconds = time.monotonic() - began
+        return updates
 
     async def _relay(self, lane: Executor, work: Callable[[], list[Update]]) -> None:
         for update in await asyncio.get_running_loop().run_in_executor(lane, work):
