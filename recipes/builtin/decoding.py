@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import streaming
 from corpora import read_public
-from held_out import held_out_model, is_held_out
+from held_out import held_out_model, is_held_out, with_fresh_meters
 from training_set import WHISPERS, plan_items
 
 from tongues import Model, read_corpus
@@ -36,7 +36,7 @@ from joined import Joined, one_woman, recordings
 SPURIOUS_LANGUAGE = 0.1
 BASE_PASS, SMALL_PASS = 0.004, 0.012
 # A further pass of base counts for more in what most runs of `identify` are made of.
-TIME_WEIGHTS = {"clips": 80, "sampled monologues": 10}
+TIME_WEIGHTS = {"clips": 80, "noisy clips": 80, "sampled monologues": 10}
 # In seconds of speech with the wrong language.
 FURTHER_TURN, FURTHER_CLUSTER = 0.05, 0.4
 # How much each kind of recording counts.
@@ -50,10 +50,19 @@ KINDS = {
     "monologues": 1,
     "noisy monologues": 1,
     "sampled monologues": 1,
-    "clips": 2,
+    "clips": 1,
+    "noisy clips": 2,
+    "timelines of noisy clips": 1,
 }
 # The other kinds are decoded as `identify` does.
-TIMELINES = ("turns", "short turns", "one woman", "monologues", "noisy monologues")
+TIMELINES = (
+    "turns",
+    "short turns",
+    "one woman",
+    "monologues",
+    "noisy monologues",
+    "timelines of noisy clips",
+)
 
 CHANGE_GRID = {
     "change_penalty": (5, 6.5, 8, 10, 13, 17),
@@ -80,6 +89,8 @@ LANGUAGE_GRID = {
     # These monologues are joined from several speakers, so they ask for less than one voice has.
     "correlation": (0.8, 0.95),
 }
+# The loss is nearly flat beyond these, but the shipped back ends then merge one voice's languages.
+BUILT_IN_LIMITS = {"language_penalty": (-0.6, -0.4), "imbalance_penalty": (0.5, 1, 1.5)}
 
 
 @dataclass(frozen=True)
@@ -107,12 +118,16 @@ class Case:
         return sum(duration(window.samples) for window in self.windows)
 
 
-def in_changing_noise(joined: Joined, noises, random) -> Joined:
-    """Each 8 s gets a sound of its own. Clean read speech seldom passes for another language."""
-    parts = np.array_split(joined.samples, round(duration(joined.samples) / 8))
-    sounds = (looped(random.choice(noises).mono(at_most=10), len(p), random) for p in parts)
-    noisy = map(add_noise, parts, sounds, random.uniform(0, 15, len(parts)))
-    return replace(joined, samples=np.concatenate([*noisy]))
+def in_changing_noise(group: list[Joined], seconds: float, noises) -> list[Joined]:
+    """Each such stretch gets its own sound. Clean speech seldom passes for another language."""
+    found = []
+    for number, joined in enumerate(group):
+        random = np.random.default_rng(number)
+        parts = np.array_split(joined.samples, round(duration(joined.samples) / seconds))
+        sounds = [looped(random.choice(noises).mono(at_most=10), len(p), random) for p in parts]
+        noisy = map(add_noise, parts, sounds, random.uniform(0, 15, len(parts)))
+        found.append(replace(joined, samples=np.concatenate([*noisy])))
+    return found
 
 
 def make_cases(clips, noises) -> list[Case]:
@@ -126,6 +141,8 @@ def make_cases(clips, noises) -> list[Case]:
     # The benchmark takes the other half of her prompts.
     woman = one_woman()[::2]
     monologues = recordings(clips, 20, (1,), (6, 20), 88, noises, seed=3)
+    short = recordings(clips, 160, (1,), (6, 9), 8, noises, seed=7)
+    noisy_clips = in_changing_noise(short, 4, noises)
     joined = {
         "turns": recordings(clips, 36, (2, 3), (6, 20), 60, noises),
         "short turns": recordings(clips, 20, (2,), (3, 3), 30, noises, seed=1),
@@ -134,12 +151,13 @@ def make_cases(clips, noises) -> list[Case]:
         "one voice": recordings(woman, 12, (2,), (5, 5), 28, noises, seed=4),
         "one window": recordings(clips, 24, (2,), (5, 5), 12, noises, seed=5),
         "monologues": monologues,
-        "noisy monologues": [
-            in_changing_noise(one, noises, np.random.default_rng(number))
-            for number, one in enumerate(recordings(clips, 20, (1,), (6, 20), 60, noises, seed=6))
-        ],
+        "noisy monologues": in_changing_noise(
+            recordings(clips, 20, (1,), (6, 20), 60, noises, seed=6), 8, noises
+        ),
         "sampled monologues": monologues,
         "clips": singles,
+        "noisy clips": noisy_clips,
+        "timelines of noisy clips": noisy_clips,
     }
     return [
         Case(kind, one, windows, one.languages if kind in ("short turns", "one woman") else None)
@@ -171,8 +189,7 @@ def cluster_loss(model: Model, case: Case) -> float:
 
 
 def decoded(model: Model, case: Case) -> dict[str, float]:
-    stages = [replace(stage, system=replace(stage.system, seconds=0)) for stage in model.stages]
-    model = replace(model, stages=tuple(stages))
+    model = with_fresh_meters(model)
     cascade = model.cascade(case.candidates)
     turns = sample_turns(cascade, case.windows, thorough=case.kind in TIMELINES)
     spoken, right, brier = np.sum(case.joined.truth != "") or 1, 0, 0.0
@@ -235,6 +252,7 @@ def main() -> None:
     parser.add_argument("--unseen", nargs="*", type=Path, default=[], help="further corpora")
     parser.add_argument("--most-clips", type=int, default=200)
     parser.add_argument("--cuts", type=int, default=12, help="of each language in each corpus")
+    parser.add_argument("--only", choices=["recordings", "streams"], help="keep the others' values")
     parser.add_argument("--dry-run", action="store_true", help="leave the package alone")
     parser.add_argument(
         "--defaults", action="store_true", help="only print those for decide/parameters.py"
@@ -251,15 +269,21 @@ def main() -> None:
     clips += [clip for path in options.unseen for clip in read(path)]
     # So few cuts teach the back ends too little of the languages that are new to Whisper.
     clips = [clip for clip in clips if clip.label in WHISPERS]
-    cases = make_cases(clips, read_corpus(options.noise))
-
-    mixed = [case for case in cases if case.joined.changes]
-    model = search(model, CHANGE_GRID, change_loss, mixed)
-    model = search(model, CLUSTER_GRID, cluster_loss, cases)
-    model = search(model, LANGUAGE_GRID, language_loss, cases)
-    model = search(model, streaming.TURNS_GRID, streaming.turns_loss, streaming.two_turns(clips))
-    model = search(model, streaming.REPLIES_GRID, streaming.reply_loss, streaming.replies(clips))
-    report(model, cases)
+    if options.only != "streams":
+        cases = make_cases(clips, read_corpus(options.noise))
+        mixed = [case for case in cases if case.joined.changes]
+        model = search(model, CHANGE_GRID, change_loss, mixed)
+        model = search(model, CLUSTER_GRID, cluster_loss, cases)
+        limits = {} if options.defaults else BUILT_IN_LIMITS
+        model = search(model, LANGUAGE_GRID | limits, language_loss, cases)
+        report(model, cases)
+    if options.only != "recordings":
+        replies, calls = streaming.replies(clips), streaming.two_turns(clips)
+        # Of two bars that the loss cannot tell apart, the stricter is kept.
+        strictest = {name: max(bars) for name, bars in streaming.REPLIES_GRID.items()}
+        model = replace(model, decoder=replace(model.decoder, **strictest))
+        model = search(model, streaming.REPLIES_GRID, streaming.reply_loss, replies)
+        model = search(model, streaming.TURNS_GRID, streaming.turns_loss, calls)
     print(model.decoder)
     if not (options.dry_run or options.defaults):
         replace(open_model("best"), decoder=model.decoder).save(SHIPPED_FILE)

@@ -42,17 +42,24 @@ class CachedFrontEnd(WhisperFrontEnd):
 
 @dataclass(eq=False)
 class Metered:
-    """A system that remembers its evidence, and counts the seconds that it was asked about."""
+    """A system that remembers its evidence, and counts the work that it was asked for."""
 
     system: System
     seconds: float = 0.0
+    passes: int = 0
     known: dict[tuple[str, int], Evidence] = field(default_factory=dict)
 
     def score(self, speech, steps=0):
         if (key := (digest(speech), steps)) not in self.known:
             self.known[key] = self.system.score(speech, steps)
         self.seconds += self.known[key].seconds
+        self.passes += 1
         return self.known[key]
+
+
+def with_fresh_meters(model: Model) -> Model:
+    stages = (replace(one, system=replace(one.system, seconds=0, passes=0)) for one in model.stages)
+    return replace(model, stages=tuple(stages))
 
 
 def held_out_model(items: list[Item], cuts_each: int, *, with_step_weights: bool) -> Model:
