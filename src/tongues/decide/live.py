@@ -118,8 +118,8 @@ class LiveDecoder:
         tuned = self._cascade.parameters
         if (self.decided or not self.latest.best) and seconds < tuned.stream_change_seconds:
             return False
-        bars = tuned.stream_confidence, _LAST_CONFIDENCE
-        return self._reaches(float(np.interp(seconds, _FALLING_SECONDS, bars)))
+        bar = tuned.stream_change_confidence if self.decided else tuned.stream_confidence
+        return self._reaches(float(np.interp(seconds, _FALLING_SECONDS, (bar, _LAST_CONFIDENCE))))
 
     def _reaches(self, bar: float) -> bool:
         assert self.latest

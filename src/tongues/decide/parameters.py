@@ -27,9 +27,9 @@ class DecoderParameters:
     """How far a pause lowers the penalty for a change point."""
     speaker_change_weight: Weight = 2.0
     """How far a change of speaker does."""
-    contrast_weight: Weight = 0.75
+    contrast_weight: Weight = 1.0
     """Of how a turn's scores differ from its window's, beside the turn's own log-likelihoods."""
-    window_weight: Share = 0.25
+    window_weight: Share = 0.12
     """Of its window's scores in a turn's own: a language that the window rules out is unlikely."""
     cluster_penalty: Penalty = 0.0
     """For a further cluster, as a multiple of the negative log of its prior."""
@@ -45,17 +45,19 @@ class DecoderParameters:
     """Also added, for a cluster that seems to be in a language that the model lacks."""
     correlation: Probability = 0.8
     """Of the errors of two windows of one recording, which share a voice and a microphone."""
-    stray_prior: Probability = 0.015
+    stray_prior: Probability = 0.05
     """That a turn is in none of the recording's languages."""
     turn_confidence: Probability = 0.9
     """A turn that is assigned to a language less surely passes to the next stage."""
-    stream_confidence: Probability = 0.9
+    stream_confidence: Probability = 0.95
     """What a live decision needs."""
-    stream_pause_confidence: Probability = 0.6
+    stream_change_confidence: Probability = 0.8
+    """What a change of it needs."""
+    stream_pause_confidence: Probability = 0.7
     """What it needs when the speaker has paused, or the deadline has come."""
     stream_watch_seconds: Annotated[float, Meta(ge=1, le=6)] = 2.4
     """After a decision, the first stage watches for a change in windows of so much speech."""
-    stream_rescore_below: Probability = 0.5
+    stream_rescore_below: Probability = 0.15
     """Such a window that supports the live decision less has the speech scored again."""
     stream_change_seconds: Weight = 2.5
     """The least speech that changes a live decision, or decides on another language."""
