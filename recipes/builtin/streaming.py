@@ -24,6 +24,7 @@ SECOND_SCORED, PASS_SECONDS = (0.015, 0.054), 2.4
 TURNS_GRID = {
     "stream_change_confidence": (0.8, 0.9, 0.95),
     "stream_rescore_below": (0.15, 0.3, 0.5, 0.7),
+    "stream_change_below": (0.01, 0.03, 0.06, 0.15),
     "stream_change_seconds": (1.6, 2, 2.5, 3),
     # A change may take two windows to show, and should be reported within 5 s.
     "stream_watch_seconds": (1.6, 2, 2.4),

@@ -40,6 +40,21 @@ def test_it_decides_early_and_reports_a_change(model):
     assert all(u.language is None for u in updates if u.event == "guess")
 
 
+def test_a_window_that_is_clearly_another_language_changes_the_decision_at_once(model):
+    patient = replace(model, decoder=replace(model.decoder, stream_change_below=1e-30))
+
+    def change_time(model, audio):
+        updates = model.stream(languages=FOUR).push(audio)
+        assert firm(updates) == [("decision", "fr"), ("change", "ru")]
+        return updates[-1].time
+
+    # The change falls at three places in the window that watches for it.
+    calls = [np.concatenate([speech("fr", first), speech("ru", 6)]) for first in (3, 3.8, 4.6)]
+    gains = [change_time(patient, call) - change_time(model, call) for call in calls]
+    assert min(gains) >= 0
+    assert max(gains) > 0.4
+
+
 def test_without_a_change_the_end_is_the_answer_of_identify(model):
     audio = np.concatenate([speech("fr", 4), speech("ru", 9)])
     never = replace(model.decoder, stream_rescore_below=1e-30)

@@ -70,9 +70,17 @@ class LiveDecoder:
         """Reopen the decision if, to the first stage, the latest speech does not sound like it."""
         tuned = self._cascade.parameters
         windows = self._score_latest(seconds := tuned.stream_watch_seconds)
-        if windows and self._support(windows) < tuned.stream_rescore_below:
-            # The change lies somewhere in the window, whose end is the likeliest to follow it.
-            self._undecided_from = self._scored_to - seconds * 3 / 4
+        if not windows or (support := self._support(windows)) >= tuned.stream_rescore_below:
+            return None
+        # With so little support, the window lies mostly after the change, and may settle it.
+        if support < tuned.stream_change_below:
+            refined = self._cascade.refine(windows)
+            if refined and not self._stands(refined):
+                self.latest = self._cascade.languages(refined)[0].posterior
+                if self._reaches(tuned.stream_change_confidence):
+                    return self._decide()
+        # The change lies somewhere in the window, whose end is the likeliest to follow it.
+        self._undecided_from = self._scored_to - seconds * 3 / 4
         return None
 
     def _rescore(self, start: Seconds) -> Event | None:

@@ -59,5 +59,7 @@ class DecoderParameters:
     """After a decision, the first stage watches for a change in windows of so much speech."""
     stream_rescore_below: Probability = 0.15
     """Such a window that supports the live decision less has the speech scored again."""
+    stream_change_below: Probability = 0.03
+    """One that supports it less than this may change it at once."""
     stream_change_seconds: Weight = 2.5
-    """The least speech that changes a live decision, or decides on another language."""
+    """The least speech that otherwise changes it, or decides on another language."""
