@@ -52,9 +52,10 @@ def follows(found) -> bool:
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--every", type=int, default=1)
+    parser.add_argument("--model", default="balanced")
     options = parser.parse_args()
     clips = tongues.read_corpus(options.speech / "voxlingua" / "test.csv")[:: options.every]
-    found = parallel_map(partial(ask_all, tongues.load()), clips)
+    found = parallel_map(partial(ask_all, tongues.load(options.model)), clips)
     named, answers, timelines, verdicts = zip(*found, strict=True)
     alike = [len(set(one.values())) == 1 for one in named]
     print(f"all four name one language or abstain alike: {share(alike)}")

@@ -108,8 +108,41 @@ def over_http(url, corpus, recording, raw):
     }
 
 
+def default_system(sizes):
+    """Each job and interface, with its cost on each size."""
+    for job, code in IN_PYTHON.items():
+        program = sys.executable, "-c", PYTHON.format(code)
+        yield job, "Python", [cold(*program, *size, times_itself=True) for size in sizes]
+        costs = []
+        for corpus, recording, raw in sizes:
+            own = {
+                "timeline": ["timeline", recording],
+                "stream": ["listen", "--rate", SAMPLE_RATE],
+                "train": ["train", corpus, "--out", corpus.with_suffix(".tongues")],
+            }
+            with raw.open("rb") as piped:
+                costs.append(cold(*TONGUES, *own.get(job, [job, corpus, "--json"]), stdin=piped))
+        yield job, "command", costs
+    with serving(*TONGUES, "serve", "--port", 0) as (url, process):
+        for job in ("identify", "timeline", "stream"):
+            costs = []
+            for size in sizes:
+                with watching_memory(process) as peak:
+                    costs.append(Cost(timed(over_http(url, *size)[job])[1], peak()))
+            yield job, "HTTP", costs
+
+
+def other_system(name, sizes):
+    models = [(corpus, corpus.with_suffix(".tongues")) for corpus, *_ in sizes]
+    yield name, "train", [cold(*TONGUES, "train", c, "--system", name, "-o", m) for c, m in models]
+    yield name, "identify", [cold(*TONGUES, "identify", c, "-m", m, "--json") for c, m in models]
+
+
 def main():
-    speech = arguments(__doc__).parse_args().speech
+    parser = arguments(__doc__)
+    parser.add_argument("--only", nargs="+", choices=list(SYSTEMS), default=list(SYSTEMS))
+    options = parser.parse_args()
+    speech = options.speech
     announce_machine()
     clips = tongues.read_corpus([speech / "librivox/train.csv", speech / "indic-studio/train.csv"])
     peer = Peer("small", threads=1, workers=thread_limit())
@@ -130,48 +163,10 @@ def main():
             write_inputs(clips, scale, Path(folder)) for scale, folder in ((1, small), (10, large))
         ]
         of_clips, of_windows = np.multiply.outer([SMALL_CLIPS, SMALL_SECONDS / 10], [1, 10])
-        units = {
-            job: of_windows if job in ("timeline", "stream") else of_clips for job in IN_PYTHON
-        }
-        for job, code in IN_PYTHON.items():
-            costs = [
-                cold(sys.executable, "-c", PYTHON.format(code), *size, times_itself=True)
-                for size in sizes
-            ]
-            row(job, "Python", costs, units[job])
-            costs = []
-            for corpus, recording, raw in sizes:
-                own = {
-                    "timeline": ["timeline", recording],
-                    "stream": ["listen", "--rate", SAMPLE_RATE],
-                    "train": ["train", corpus, "--out", corpus.with_suffix(".tongues")],
-                }
-                with raw.open("rb") as piped:
-                    costs.append(
-                        cold(*TONGUES, *own.get(job, [job, corpus, "--json"]), stdin=piped)
-                    )
-            row(job, "command", costs, units[job])
-        with serving(*TONGUES, "serve", "--port", 0) as (url, process):
-            for job in ("identify", "timeline", "stream"):
-                costs = []
-                for size in sizes:
-                    with watching_memory(process) as peak:
-                        costs.append(Cost(timed(over_http(url, *size)[job])[1], peak()))
-                row(job, "HTTP", costs, units[job])
-        for system in list(SYSTEMS)[1:]:
-            models = [(corpus, corpus.with_suffix(".tongues")) for corpus, *_ in sizes]
-            row(
-                system,
-                "train",
-                [cold(*TONGUES, "train", c, "--system", system, "-o", m) for c, m in models],
-                of_clips,
-            )
-            row(
-                system,
-                "identify",
-                [cold(*TONGUES, "identify", c, "-m", m, "--json") for c, m in models],
-                of_clips,
-            )
+        for name in options.only:
+            rows = default_system(sizes) if name == "whisper" else other_system(name, sizes)
+            for job, way, costs in rows:
+                row(job, way, costs, of_windows if job in ("timeline", "stream") else of_clips)
 
 
 main()
