@@ -106,7 +106,7 @@ def test_a_wrong_option_is_an_error(options, message):
 
 def test_the_default_system_learns_users_classes_and_knows_its_limits(tmp_path):
     corpus = clips("en") + clips("es") + clips("it", "my dialect")
-    trained = tongues.train(corpus, front_end={"checkpoint": "base"})
+    trained = tongues.train(corpus)
     trained.save(tmp_path / "own.tongues")
     model = tongues.load(tmp_path / "own.tongues")
 
@@ -118,6 +118,7 @@ def test_the_default_system_learns_users_classes_and_knows_its_limits(tmp_path):
         "one voice a class calls for caution"
     )
     assert model.identify(speech("ru"), sample_rate=RATE).status == "other-language"
+    assert {answer.status for answer in model.identify_all(prompts("ru"))} == {"other-language"}
     assert model.identify(music(20), sample_rate=RATE).status == "no-speech"
     before, after = (one.stages[0].system.score(speech("fr")) for one in (trained, model))
     np.testing.assert_array_equal(before.scores, after.scores)
