@@ -232,7 +232,10 @@ def test_a_model_that_is_in_use_works_in_map_and_in_a_data_loader(table):
     expected = [best(row)["best"] for row in table]
     assert expected[0] != expected[2]
     assert list(table.map(best, num_proc=2, keep_in_memory=True)["best"]) == expected
-    loader = torch.utils.data.DataLoader(table, None, num_workers=2, collate_fn=best, timeout=60)
+    # Only a fork inherits the model's running threads, which is the hazard.
+    loader = torch.utils.data.DataLoader(
+        table, None, num_workers=2, collate_fn=best, timeout=60, multiprocessing_context="fork"
+    )
     assert [row["best"] for row in loader] == expected
 
 
