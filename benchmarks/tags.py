@@ -31,7 +31,7 @@ class State:
     content: str
 
     @classmethod
-    def of(cls, path: Path) -> "State":
+    def of(cls, path: Path) -> State:
         with open_tracks(path) as (track,), av.open(path) as film:
             hashes = {stream.index: hashlib.sha256() for stream in film.streams}
             for packet in film.demux():

@@ -125,7 +125,7 @@ def in_changing_noise(group: list[Joined], seconds: float, noises) -> list[Joine
         random = np.random.default_rng(number)
         parts = np.array_split(joined.samples, round(duration(joined.samples) / seconds))
         sounds = [looped(random.choice(noises).mono(at_most=10), len(p), random) for p in parts]
-        noisy = map(add_noise, parts, sounds, random.uniform(0, 15, len(parts)))
+        noisy = map(add_noise, parts, sounds, random.uniform(0, 15, len(parts)), strict=True)
         found.append(replace(joined, samples=np.concatenate([*noisy])))
     return found
 

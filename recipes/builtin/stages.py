@@ -97,7 +97,7 @@ def add_stage(
 
     def cascade(reaches: np.ndarray) -> tuple[Calibrator, np.ndarray]:
         calibrator = _fit_calibrator(trials, evidence, before, reaches, heeded, log_priors)
-        after = np.array([*map(calibrator, evidence, before)])
+        after = np.array([*map(calibrator, evidence, before, strict=True)])
         return calibrator, np.where(reaches[:, None], after, before)
 
     affordable = AFFORDABLE_BEFORE_SPECIALIST if is_specialist else AFFORDABLE_LOSS
@@ -220,7 +220,8 @@ def _fit_calibrator(
         return replace(calibrator, heeded=heeded)
     scaled = calibrator.of_classes(scores, seconds, earlier)
     previous = [None] * len(trials) if earlier is None else earlier
-    cues = np.array([*map(partial(answer_cues, log_priors=log_priors), scaled, evidence, previous)])
+    cues_of = partial(answer_cues, log_priors=log_priors)
+    cues = np.array([*map(cues_of, scaled, evidence, previous, strict=True)])
     model = fit_confidence(trials, cues, (scaled + log_priors).argmax(axis=1), reaches, log_priors)
     return replace(calibrator, confidence=model)
 

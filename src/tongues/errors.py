@@ -29,7 +29,7 @@ class CorpusError(TonguesError):
     """A corpus could not be read, or cannot serve its purpose."""
 
     @classmethod
-    def listing(cls, summary: str, problems: list[str]) -> "CorpusError":
+    def listing(cls, summary: str, problems: list[str]) -> CorpusError:
         """One error for many problems, so that users can mend them all before they try again."""
         lines = [f"{summary} ({len(problems)}):", *problems[:_MOST_LISTED]]
         if len(problems) > _MOST_LISTED:
@@ -53,7 +53,7 @@ class UnexpectedError(WorkerError):
     """A bug that an item met in a worker. Its note has the traceback."""
 
     @classmethod
-    def of(cls, cause: BaseException) -> "UnexpectedError":
+    def of(cls, cause: BaseException) -> UnexpectedError:
         error = cls(f"it caused an unexpected {type(cause).__name__}: {cause}")
         error.add_note("".join(traceback.format_exception(cause)))
         return error

@@ -68,7 +68,8 @@ def test_pair_accuracy_matches_scikit_learn(case):
 def test_reliability_matches_scikit_learn_and_calibration_error_is_worked_on_paper():
     confidences, correct = np.array([0.95, 0.91, 0.55, 0.55]), np.array([True, False, True, True])
     _, said, right = zip(*metrics.reliability(confidences, correct), strict=True)
-    np.testing.assert_allclose([right, said], calibration_curve(correct, confidences, n_bins=10))
+    expected = calibration_curve(correct, confidences, n_bins=10, strategy="uniform")
+    np.testing.assert_allclose([right, said], expected)
     assert metrics.calibration_error(confidences, correct) == pytest.approx((0.43 + 0.45) / 2)
 
 

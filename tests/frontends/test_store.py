@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import zlib
+from contextlib import contextmanager
 
 import onnx
 import pytest
@@ -69,23 +70,28 @@ def built():
     return TINY.ensure().parent
 
 
-def copy_with(built, folder, change):
-    """A sound build, in which `change` has been made to each node that quantises."""
+@contextmanager
+def changed_copy(built, folder):
+    """A sound build, whose graph the caller changes."""
     shutil.copytree(built, folder)
     model = onnx.load(graph := folder / "graph.onnx", load_external_data=False)
-    for node in model.graph.node:
-        if node.op_type == "QuantizeLinear":
-            setattr(node, *change)
+    yield model.graph
     graph.write_bytes(model.SerializeToString())
     seal = json.loads((folder / "seal.json").read_text())
     seal["graph.onnx"] = "", zlib.crc32(graph.read_bytes())
     (folder / "seal.json").write_text(json.dumps(seal))
 
 
+def as_version_1(built, folder):
+    with changed_copy(built, folder) as graph:
+        (pooling,) = (given for given in graph.input if given.name == "pooling")
+        pooling.type.tensor_type.shape.dim[0].dim_value = 1
+
+
 def test_the_last_releases_build_is_upgraded_with_no_network_and_deleted(
     built, empty_cache, no_hub
 ):
-    copy_with(built, old := empty_cache / "models" / "whisper-tiny-int8-v1", ("domain", ""))
+    as_version_1(built, old := empty_cache / "models" / "whisper-tiny-int8-v1")
     old.with_suffix(".partial").mkdir()
     assert TINY.bytes_to_fetch == 0 < TINY.size_bytes
     assert run("models", "fetch", "whisper-tiny") == (0, "whisper-tiny is ready.\n", "")
@@ -95,7 +101,7 @@ def test_the_last_releases_build_is_upgraded_with_no_network_and_deleted(
 
 
 def test_a_damaged_old_build_is_not_upgraded_and_can_be_removed(built, empty_cache, no_hub):
-    copy_with(built, old := empty_cache / "models" / "whisper-tiny-int8-v1", ("domain", ""))
+    as_version_1(built, old := empty_cache / "models" / "whisper-tiny-int8-v1")
     (old / "weights.bin").write_bytes(b"cut short")
     assert "cannot download" in run("models", "fetch", "whisper-tiny")[2]
     TINY.remove()
@@ -103,7 +109,8 @@ def test_a_damaged_old_build_is_not_upgraded_and_can_be_removed(built, empty_cac
 
 
 def test_a_sound_graph_that_the_runtime_cannot_run_is_not_called_damaged(built, empty_cache):
-    copy_with(built, TINY.folder, ("op_type", "FromALaterRuntime"))
+    with changed_copy(built, TINY.folder) as graph:
+        graph.node[0].op_type = "FromALaterRuntime"
     with pytest.raises(ModelError, match=r"^ONNX Runtime [\d.]+ cannot run .*FromALaterRuntime"):
         TINY.open(threads=1)
 

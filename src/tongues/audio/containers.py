@@ -3,7 +3,7 @@
 import os
 import struct
 from pathlib import PurePath
-from typing import Any
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
@@ -26,9 +26,6 @@ _HEADERLESS = {
     **dict.fromkeys((".al", ".alaw", ".pcma"), (".al", 8000)),
     ".sln16": (".sw", 16000),
 }
-
-# Tags need not be UTF-8. PyAV 18 must be told so; later ones know it, and lack the argument.
-_LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__[:3] == "18." else {}
 
 # With these, what cannot be opened is a damaged or unsupported recording, and no stray file.
 _MEDIA_EXTENSIONS = """
@@ -93,7 +90,7 @@ def open_container(part: Part, name: str) -> InputContainer:
         options["ignore_length"] = "1"
     cursor = _Cursor(part, f"media{extension}" if extension.isascii() else "media")
     try:
-        return _open(cursor, options)
+        return av.open(cursor, "r", container_options=options)
     except av.FFmpegError as error:
         if not is_media:
             raise NotMedia("it is not audio or video in a known format") from error
@@ -104,14 +101,9 @@ def open_live_container(pipe: Any) -> InputContainer:
     """Without the reading ahead that would delay the first answer."""
     options = _CONFINED | {"probesize": "4096", "analyzeduration": "1", "ignore_length": "1"}
     try:
-        return _open(pipe, options)
+        return cast(InputContainer, av.open(pipe, "r", container_options=options))
     except av.FFmpegError as error:
         raise AudioError("it is in no known container. For raw samples, give --rate") from error
-
-
-def _open(file: Any, options: dict[str, str]) -> InputContainer:
-    opened: InputContainer = av.open(file, "r", container_options=options, **_LENIENT)
-    return opened
 
 
 def _wav_runs_past_its_header(file: _Cursor) -> bool:

@@ -1,10 +1,9 @@
 """The values of an audio column of Hugging Face's `datasets`."""
 
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeIs
 
 import numpy as np
-from typing_extensions import TypeIs
 
 from tongues.errors import AudioError, UsageError
 

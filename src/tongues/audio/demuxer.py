@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import av
 from av.format import Flags
@@ -13,7 +13,7 @@ from tongues.audio.parts import Part
 from tongues.errors import AudioError
 from tongues.units import Seconds
 
-Packet: TypeAlias = "av.Packet[Any]"
+type Packet = av.Packet[Any]
 
 MAX_TRACKS = 128
 END_TOLERANCE: Seconds = 2.0

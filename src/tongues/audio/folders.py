@@ -5,13 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from tongues.audio.containers import has_media_extension
 from tongues.shards.names import shard_kind
 from tongues.storage.locations import Url
-
-L = TypeVar("L", Path, Url)
 
 # What lies beside recordings. Anything else is tried, since extensions are often wrong or missing.
 _NOT_MEDIA = {
@@ -41,7 +38,7 @@ def is_hidden(name: str) -> bool:
     return bool(_NOT_MEDIA_NAMES.fullmatch(name))
 
 
-def media_files(
+def media_files[L: (Path, Url)](
     folder: L, passed_over: Counter[str] | None = None, shards: list[L] | None = None
 ) -> Iterator[L]:
     """The files under `folder` that may hold audio, by name. Links are followed, but not in loops.
@@ -66,7 +63,9 @@ def media_files(
         passed_over["tar, zip and Parquet files"] += len(found)
 
 
-def _files(folder: L, passed_over: Counter[str], ancestors: frozenset[str]) -> Iterator[L]:
+def _files[L: (Path, Url)](
+    folder: L, passed_over: Counter[str], ancestors: frozenset[str]
+) -> Iterator[L]:
     if (real := os.path.realpath(folder)) in ancestors:
         return
     try:

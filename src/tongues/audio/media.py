@@ -110,6 +110,6 @@ class MediaTrack(Track):
 
 
 def _language_of(stream: av.AudioStream) -> str | None:
-    # PyAV 19 keeps bytes that are not UTF-8 as surrogates, which cannot be written out.
+    # PyAV keeps bytes that are not UTF-8 as surrogates, which cannot be written out.
     tag = (stream.language or "").encode(errors="surrogateescape").decode(errors="replace")
     return tag if tag not in ("", "und") else None

@@ -103,7 +103,7 @@ class Part:
             note_progress()
         return not self.is_cut
 
-    def onwards(self) -> Iterator["Part"]:
+    def onwards(self) -> Iterator[Part]:
         """This part and the later ones."""
         part = self
         for _ in range(MAX_PARTS):

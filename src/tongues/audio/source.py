@@ -6,12 +6,11 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeIs
 
 import av
 import numpy as np
 from numpy.typing import NDArray
-from typing_extensions import TypeIs
 
 from tongues.audio.arrays import ArrayTrack
 from tongues.audio.dataset_values import AudioValue, is_audio_value, path_of, unpacked

@@ -61,7 +61,7 @@ class Track(ABC):
         if length:
             yield np.hstack(held)
 
-    def between(self, start: Seconds, end: Seconds | None) -> "Track":
+    def between(self, start: Seconds, end: Seconds | None) -> Track:
         return _Part(self, start, end or math.inf) if start or end else self
 
     @property

@@ -36,7 +36,7 @@ class Window:
         frames = (offsets // FRAME_SECONDS).astype(int).clip(0, len(self.frame_times) - 1)
         return np.asarray(self.frame_times[frames] + offsets - frames * FRAME_SECONDS)
 
-    def split(self, cuts: Integers) -> list["Window"]:
+    def split(self, cuts: Integers) -> list[Window]:
         """Its parts between these frames, or none if there are no cuts."""
         parts = zip(
             map(levelled, np.split(self.samples, cuts * FRAME_SAMPLES)),

@@ -141,7 +141,7 @@ def _fit_multinomial(points: Floats, labels: Integers) -> Arrays:
     from sklearn.naive_bayes import MultinomialNB
 
     # Smoothing adds a tenth of a typical count, whatever their scale.
-    fitted = MultinomialNB(alpha=0.1 * points.sum() / max(1, (points > 0).sum()) or 1)
+    fitted = MultinomialNB(alpha=0.1 * points.sum() / max(1, int((points > 0).sum())) or 1)
     weights = fitted.fit(points, labels).feature_log_prob_
     return {"weights": weights.T, "biases": np.zeros(len(weights))}
 

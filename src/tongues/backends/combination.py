@@ -40,7 +40,7 @@ class CombinerInputs:
         columns = (
             log_odds(self.whisper) * self.in_whisper,
             log_odds(self.whisper).clip(max=0) * self.in_whisper,
-            np.full(len(lda), log_odds(self.whisper.max())),
+            np.full(len(lda), log_odds(self.whisper.max(keepdims=True))),
             ~self.in_whisper,
             log_odds(lda) * self.has_clips,
         )
@@ -90,7 +90,7 @@ class Combiner:
         *,
         l2: float,
         log_priors: Floats | float = 0.0,
-    ) -> "Combiner":
+    ) -> Combiner:
         """On held-out inputs. The penalty `l2` keeps it near the defaults where they are few."""
 
         def combiner(parameters: Floats) -> Combiner:

@@ -41,7 +41,7 @@ class Mixture:
         """`(time, components)`"""
         return np.vstack([ratios / totals for _, ratios, totals, _ in self._blocks([frames])])
 
-    def em_step(self, arrays: Iterable[Floats], floors: Floats) -> "Mixture":
+    def em_step(self, arrays: Iterable[Floats], floors: Floats) -> Mixture:
         """A component that lost all its frames stays where it was."""
         counts, sums, squares = self._statistics(arrays)
         alive, floored = counts > 1e-3, counts.clip(1e-3)
@@ -56,7 +56,7 @@ class Mixture:
             self.weights, (sums + relevance * self.means) / (counts + relevance), self.variances
         )
 
-    def split(self, components: int, random: np.random.Generator) -> "Mixture":
+    def split(self, components: int, random: np.random.Generator) -> Mixture:
         """With its heaviest components halved, to make up `components`."""
         heavy = np.argsort(-self.weights, kind="stable")[: components - len(self.weights)]
         signs = random.choice([-1, 1], self.means[heavy].shape)

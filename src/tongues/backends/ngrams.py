@@ -56,7 +56,7 @@ class Counts:
         return np.asarray(self.counts[rows] * found[:, None])
 
     @cached_property
-    def contexts(self) -> "Counts":
+    def contexts(self) -> Counts:
         """The counts of what comes before the last token, which is the lowest digit."""
         known, firsts = np.unique(self.grams // BASE, return_index=True)
         return Counts(known, np.add.reduceat(self.counts, firsts))

@@ -56,11 +56,11 @@ class Entry:
     """Those that the corpus also gives this audio."""
 
     @classmethod
-    def of(cls, location: Location) -> "Entry":
+    def of(cls, location: Location) -> Entry:
         return cls(str(location), location.absolute(), is_scanned=True)
 
     @classmethod
-    def of_clip(cls, clip: Clip) -> "Entry":
+    def of_clip(cls, clip: Clip) -> Entry:
         return cls(
             # In a manifest, "-" is a file's name.
             "./-" if str(clip.path) == STANDARD_INPUT else str(clip.path),

@@ -22,12 +22,12 @@ class Identity:
     """Of its file's name, size and time, which survive a move. None while the file is away."""
 
     @classmethod
-    def of(cls, entry: Entry) -> "Identity":
+    def of(cls, entry: Entry) -> Identity:
         location = entry.location
         try:
             stamp = location.version if isinstance(location, Member) else version_of(location)
             version = digest(_file(location).name, _part(entry), entry.label, stamp)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             version = None
         # Each of a clip's labels has rows of its own.
         return cls(labelled_place(entry) if entry.other_labels else _place(entry), version)

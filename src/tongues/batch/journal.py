@@ -11,7 +11,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import BinaryIO, Generic, TypeVar
+from typing import BinaryIO
 
 import msgspec
 from filelock import lock_descriptor
@@ -23,8 +23,6 @@ from tongues.decide.results import TrackResult
 from tongues.errors import OutputError, UsageError
 from tongues.storage.files import atomic_file
 
-R = TypeVar("R", bound=TrackResult)
-
 _STAMP = re.compile(r"t2-([0-9a-f]{12})" + r"-([0-9a-f]{20})" * 3 + r"-([1-9]\d{0,5})")
 _UNKNOWN = "0" * 20
 _LONGEST_ROW = 2**26
@@ -32,7 +30,7 @@ _LONGEST_ROW = 2**26
 log = logging.getLogger("tongues")
 
 
-class Journal(Generic[R]):
+class Journal[R: TrackResult]:
     def __init__(
         self, path: Path, file: BinaryIO, kind: type[R], settings: str, index: sqlite3.Connection
     ) -> None:
@@ -237,7 +235,7 @@ def _answers(results: Sequence[TrackResult]) -> int:
 
 
 @contextmanager
-def open_journal(path: Path, kind: type[R], settings: str) -> Iterator[Journal[R]]:
+def open_journal[R: TrackResult](path: Path, kind: type[R], settings: str) -> Iterator[Journal[R]]:
     if path.suffix.lower() not in (".jsonl", ".json", ".ndjson", ".csv"):
         raise UsageError(f"{path}: the results' file must end in .jsonl or .csv")
     if os.path.exists(path) and not path.is_file():

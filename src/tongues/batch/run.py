@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from tongues.batch.entries import Entry, check_pipes, entries_in
 from tongues.batch.identity import Identity, content_digest
@@ -22,13 +22,11 @@ from tongues.shards.member import Member
 from tongues.storage.files import PathLike
 from tongues.storage.locations import locate
 
-R = TypeVar("R", bound=TrackResult)
-
-Done = tuple[Entry, list[R]]
+type Done[R] = tuple[Entry, list[R]]
 
 
 @dataclass(frozen=True)
-class Run(Generic[R]):
+class Run[R: TrackResult]:
     """Iterating over it does the work, and gives the results that `out` did not hold yet."""
 
     job: Job[R]
@@ -59,7 +57,7 @@ class Run(Generic[R]):
             return self.inputs.entries(repeats=repeats)
         return map(self._completed, entries_in(self.inputs, passed_over))
 
-    def recordings(self, on_resumed: Callable[[Done[R]], None]) -> Generator[Done[R], None, None]:
+    def recordings(self, on_resumed: Callable[[Done[R]], None]) -> Generator[Done[R]]:
         with ExitStack() as stack:
             journal = None
             if self.out is not None:
@@ -137,7 +135,7 @@ def recording_of(entry: Entry) -> Recording:
     return Recording(entry.source, None, *part, entry.label, entry.is_scanned, most_tracks)
 
 
-def _run(job: Job[R], entry: Entry) -> tuple[list[R], str | None]:
+def _run[R: TrackResult](job: Job[R], entry: Entry) -> tuple[list[R], str | None]:
     """In a worker: the results, and a digest of the file that gave them."""
     if entry.problem:
         return [job.kind.failed(entry.problem)], None

@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from tongues.cli.output import print_table, printable
 from tongues.execution.progress import counted
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from tongues.batch.run import Done, Run
     from tongues.decide.results import TrackResult
 
-R = TypeVar("R", bound="TrackResult")
 
 _SUMMARY_FROM = 20
 
@@ -33,24 +32,24 @@ class Totals:
         self.seconds: dict[str, float] = {}
         self.tracks: Counter[str] = Counter()
 
-    def add(self, result: "TrackResult") -> None:
+    def add(self, result: TrackResult) -> None:
         self.failed += bool(result.error)
         for name, seconds in result.portions().items():
             self.seconds[name] = self.seconds.get(name, 0) + seconds
             self.tracks[name] += 1
 
 
-def work_through(
-    run: "Run[R]",
+def work_through[R: "TrackResult"](
+    run: Run[R],
     description: str,
     show: Callable[[R], None] | None,
-    on_done: "Callable[[Entry, list[R], bool], None]" = lambda *_: None,
+    on_done: Callable[[Entry, list[R], bool], None] = lambda *_: None,
 ) -> Totals:
     """`show` gets the new results, and `on_done` each recording's, with whether it was resumed."""
     totals = Totals()
     with counted(description, lambda: sum(1 for _ in run.entries())) as bar:
 
-        def note(done: "Done[R]", *, is_resumed: bool = True) -> None:
+        def note(done: Done[R], *, is_resumed: bool = True) -> None:
             totals.files += 1
             totals.resumed += is_resumed
             bar.skip() if is_resumed else bar.advance()
@@ -66,7 +65,7 @@ def work_through(
     return totals
 
 
-def print_totals(run: "Run[R]", totals: Totals, heading: str) -> None:
+def print_totals[R: "TrackResult"](run: Run[R], totals: Totals, heading: str) -> None:
     """On standard error, which leaves the results alone in a pipe."""
     said = [f"{totals.files:,} file{'s' * (totals.files != 1)}"]
     said += [f"{totals.resumed:,} of them done before"] * bool(totals.resumed)

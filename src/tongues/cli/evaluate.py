@@ -87,7 +87,7 @@ def _seconds(durations: str | None) -> Sequence[float]:
         ) from None
 
 
-def _print(results: Sequence["Evaluation"]) -> None:
+def _print(results: Sequence[Evaluation]) -> None:
     from tongues.evaluation.tables import notes, tables
 
     for table in tables(results).values():

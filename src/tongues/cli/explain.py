@@ -102,7 +102,7 @@ def explain(
         print("\nTo hear these sounds, add --examples FOLDER.")
 
 
-def _print_units(explained: "Explanation") -> None:
+def _print_units(explained: Explanation) -> None:
     rows = [
         {
             "Start": f"{u.start:.2f}",
@@ -125,7 +125,7 @@ def _print_units(explained: "Explanation") -> None:
     print(printable(f"Answer: {named}"))
 
 
-def _print_sounds(report: "SoundReport") -> None:
+def _print_sounds(report: SoundReport) -> None:
     title = "Sounds that contribute most"
     print(printable(f"Model: {report.model}. The units are {report.unit_kind}."), end="\n\n")
     print_table(
@@ -146,7 +146,7 @@ def _print_sounds(report: "SoundReport") -> None:
     )
 
 
-def _print_tokens(report: "TokenReport") -> None:
+def _print_tokens(report: TokenReport) -> None:
     counts = f"{report.tokens} tokens from {report.transcriber}, in {report.clips} clips"
     print(printable(f"Model: {report.model}. {counts}."), end="\n\n")
     print_table(

@@ -42,7 +42,7 @@ def identify(
     )
     with RunningTable(numbers=("Confidence", "Speech")) as table:
 
-        def add_row(answer: "Identification") -> None:
+        def add_row(answer: Identification) -> None:
             table.add(_row(answer), _STYLES.get(answer.status, "yellow"))
 
         totals = work_through(
@@ -52,7 +52,7 @@ def identify(
     raise typer.Exit(bool(totals.failed))
 
 
-def _row(answer: "Identification") -> dict[str, str]:
+def _row(answer: Identification) -> dict[str, str]:
     is_ok = answer.status == "ok"
     return place_cells(answer) | {
         "Language": f"{answer.name} ({answer.language})"
@@ -65,7 +65,7 @@ def _row(answer: "Identification") -> dict[str, str]:
     }
 
 
-def _note(answer: "Identification") -> str:
+def _note(answer: Identification) -> str:
     if answer.shares and (answer.unnamed_share or answer.shares.keys() - {answer.language}):
         shares = [*answer.shares.items(), ("unnamed", answer.unnamed_share)]
         return "about " + ", ".join(f"{share:.0%} {label}" for label, share in shares if share)

@@ -87,7 +87,7 @@ def listen(
         show(update)
 
 
-def _print(update: "Update") -> None:
+def _print(update: Update) -> None:
     said = update.status.replace("-", " ")
     if update.language:
         said = f"{update.name} ({update.language}) {output.confidence(update.confidence)}"

@@ -18,13 +18,13 @@ _NOTES = {
 }
 
 
-def class_count(model: "Model") -> str:
+def class_count(model: Model) -> str:
     count = f"{len(model.classes)} classes"
     listed = f" ({', '.join(model.languages)})" if len(model.classes) <= _MOST_LISTED else ""
     return count + listed
 
 
-def print_card(name: str, model: "Model") -> None:
+def print_card(name: str, model: Model) -> None:
     from tongues.models.builtin import BUILT_IN
 
     systems = [stage.system for stage in model.stages]
@@ -47,7 +47,7 @@ def print_card(name: str, model: "Model") -> None:
         print("It has no figures for each class: `tongues evaluate` measures them.")
 
 
-def print_results(model: "Model") -> None:
+def print_results(model: Model) -> None:
     stage = model.stages[0]
     if background := getattr(stage.system, "background", None):
         rivals = len({*background.languages} - {*background.included})
@@ -74,7 +74,7 @@ def print_results(model: "Model") -> None:
         )
 
 
-def _row(result: "ClassResult") -> dict[str, str]:
+def _row(result: ClassResult) -> dict[str, str]:
     low, high = result.interval
     misses = islice(result.missed_as.items(), _MOST_MISSES)
     whole = [f"all {code}" for code in result.includes if code != result.label]

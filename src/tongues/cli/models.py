@@ -89,7 +89,7 @@ def remove(names: Annotated[list[str], typer.Argument(help=_NAMES_HELP)]) -> Non
         print(f"Removed {graph.network.name}: {megabytes(size)} freed.")
 
 
-def _graphs(name: str) -> list["StoredGraph"]:
+def _graphs(name: str) -> list[StoredGraph]:
     from tongues.frontends.transcribers import wav2vec2
     from tongues.frontends.whisper.frontend import WhisperFrontEnd
     from tongues.models.builtin import open_model

@@ -50,11 +50,11 @@ def print_json(record: object) -> None:
     print(json.dumps(record), flush=True)
 
 
-def print_result(result: "TrackResult") -> None:
+def print_result(result: TrackResult) -> None:
     print_json(result.to_dict())
 
 
-def place_cells(result: "TrackResult") -> dict[str, str]:
+def place_cells(result: TrackResult) -> dict[str, str]:
     return {
         "File": result.path or "",
         "Id": result.id or "",
@@ -118,7 +118,7 @@ class RunningTable:
         self._rows, self._styles = [], []
 
 
-def guesses(answer: "Identification | Update") -> str:
+def guesses(answer: Identification | Update) -> str:
     """The best three of an uncertain answer, each with the probability that it is right."""
     in_set = (answer.confidence or 0) / answer.ranking[0].probability
     said = (f"{one.language} ({one.probability * in_set:.0%})" for one in answer.ranking[:3])

@@ -13,7 +13,7 @@ _SHAPES = "█▒▓░#%@="
 _WIDEST = 100
 
 
-def print_timeline(timeline: "Timeline") -> None:
+def print_timeline(timeline: Timeline) -> None:
     from rich.console import Console
     from rich.text import Text
 
@@ -64,7 +64,7 @@ def clock(seconds: float) -> str:
     return f"{hours}:{tenths / 10:04.1f}"
 
 
-def _cells(timeline: "Timeline", width: int) -> list[str | None]:
+def _cells(timeline: Timeline, width: int) -> list[str | None]:
     """What fills most of each cell. A cell with little speech is ""."""
     step = timeline.seconds / width
     cells: list[dict[str | None, float]] = [{"": step / 4} for _ in range(width)]

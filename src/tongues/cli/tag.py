@@ -70,7 +70,7 @@ def tag(
     raise typer.Exit(bool(counts["error"]))
 
 
-def _mend(library: "Library", log_path: Path | None, as_json: bool) -> Counter[str]:
+def _mend(library: Library, log_path: Path | None, as_json: bool) -> Counter[str]:
     from tongues.tagging.undo_log import UndoLog
 
     log = UndoLog(log_path) if log_path else None
@@ -90,7 +90,7 @@ def _mend(library: "Library", log_path: Path | None, as_json: bool) -> Counter[s
             _say(f"The old tags are in {log.path}. To put them back, give it to --undo.")
 
 
-def _show(results: Iterable["Tagging"], as_json: bool) -> Counter[str]:
+def _show(results: Iterable[Tagging], as_json: bool) -> Counter[str]:
     """A table leaves out the tags that are right."""
     counts: Counter[str] = Counter()
     with RunningTable(numbers=()) as table:
@@ -103,7 +103,7 @@ def _show(results: Iterable["Tagging"], as_json: bool) -> Counter[str]:
     return counts
 
 
-def _row(result: "Tagging") -> dict[str, str]:
+def _row(result: Tagging) -> dict[str, str]:
     shares = [*result.shares.items(), ("unnamed", result.unnamed_share)]
     parts = [f"{share:.0%} {label}" for label, share in shares if round(share, 2)]
     heard = f"{result.name} {confidence(result.confidence)}" if result.name else ""

@@ -76,7 +76,7 @@ def timeline(
     splitter, status = split and Splitter(split, run.entries()), 0
     is_held = out != journal or kind not in (None, "json")
 
-    def show(found: "Timeline") -> None:
+    def show(found: Timeline) -> None:
         if kind == "json":
             print_result(found)
         elif found.error:
@@ -84,7 +84,7 @@ def timeline(
         elif not (kind or journal):
             print_timeline(found)
 
-    def on_done(entry: "Entry", timelines: "list[Timeline]", is_resumed: bool) -> None:
+    def on_done(entry: Entry, timelines: list[Timeline], is_resumed: bool) -> None:
         nonlocal status
         held.extend(found for found in timelines if is_held and not found.error)
         if not splitter:

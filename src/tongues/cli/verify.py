@@ -94,10 +94,10 @@ def verify(
         keep = stack.enter_context(cleaner.writing(clean)) if clean else None
         table = RunningTable(numbers=("Evidence",))
 
-        def add_row(found: "Verification") -> None:
+        def add_row(found: Verification) -> None:
             table.add(_row(found), _STYLES.get(found.verdict, "yellow"))
 
-        def on_done(entry: "Entry", verdicts: "list[Verification]", _: bool) -> None:
+        def on_done(entry: Entry, verdicts: list[Verification], _: bool) -> None:
             page.add(entry, verdicts)
             if keep:
                 keep(entry, verdicts)
@@ -118,7 +118,7 @@ def verify(
     raise typer.Exit(bool(totals.failed))
 
 
-def _row(found: "Verification") -> dict[str, str]:
+def _row(found: Verification) -> dict[str, str]:
     return place_cells(found) | {
         "Label": found.label or "none",
         "Verdict": found.verdict.replace("-", " "),

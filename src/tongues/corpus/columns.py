@@ -30,7 +30,7 @@ class Row:
     values: tuple[str, ...]
 
     @classmethod
-    def of(cls, cells: Mapping[str, str]) -> "Row":
+    def of(cls, cells: Mapping[str, str]) -> Row:
         return cls(tuple(cells), tuple(cells.values()))
 
     def __getitem__(self, column: str) -> str:

@@ -53,7 +53,7 @@ def read_lhotse(path: Location, *, labelled: bool = True) -> Iterator[Clip | Bad
                 rows = list(_rows(record, recording_of, labelled))
             except ValueError as error:
                 yield BadRow(place, str(error))
-            except (LookupError, TypeError, AttributeError, OverflowError):
+            except LookupError, TypeError, AttributeError, OverflowError:
                 yield BadRow(place, "it is not a recording, a supervision or a cut")
             else:
                 for part, row in rows:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 from tongues.audio.folders import media_files
 from tongues.corpus.clip import Clip, clean_label, clean_speaker
@@ -21,7 +20,6 @@ from tongues.storage.files import PathLike
 from tongues.storage.locations import Location, Url, locate
 
 Corpus = PathLike | Iterable[PathLike | Clip]
-L = TypeVar("L", bound=Location)
 
 
 def read_corpus(corpus: Corpus) -> list[Clip]:
@@ -79,7 +77,9 @@ def _folder(folder: Location) -> Iterator[Clip]:
     return (_in_language_folder(folder, Path(path)) for path in files)
 
 
-def _usable(listings: Iterable[L], read: Callable[[L], Iterable[Clip | BadRow]]) -> Iterator[Clip]:
+def _usable[L: Location](
+    listings: Iterable[L], read: Callable[[L], Iterable[Clip | BadRow]]
+) -> Iterator[Clip]:
     for listing in listings:
         problems = []
         for row in read(listing):

@@ -48,7 +48,7 @@ class Candidates:
         outcome_of = {m: n for n, outcome in enumerate(self.outcomes) for m in outcome.members}
         self.outcome_of_member = [outcome_of[index] for index in self.members.tolist()]
 
-        shares = weights / weights.sum()
+        shares: Floats = weights / weights.sum()
         if not weights.all():
             outside = np.where(weights, 0, priors)
             shares = (1 - OUT_OF_SET_PRIOR) * shares + OUT_OF_SET_PRIOR * outside / outside.sum()

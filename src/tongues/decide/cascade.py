@@ -27,7 +27,7 @@ class Cascade:
 
     def score(
         self, speeches: Iterable[Speech], *, by_step: bool = False
-    ) -> Generator[ScoredWindow, None, None]:
+    ) -> Generator[ScoredWindow]:
         """By the first stage, lazily. What turns out not to be speech is left out."""
         return (window for window in self._map(speeches, by_step) if window)
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Generic, TypeGuard, TypeVar
+from typing import TypeGuard
 
 from tongues.audio.folders import media_files
 from tongues.audio.sampling import spread_windows
@@ -18,8 +18,6 @@ from tongues.decide.timeline import track_timeline
 from tongues.errors import AudioError, NoAudioTrack, NotMedia, UsageError
 from tongues.storage.files import PathLike
 from tongues.units import Seconds
-
-R = TypeVar("R", bound=TrackResult)
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Recording:
 
 
 @dataclass(eq=False)
-class Job(ABC, Generic[R]):
+class Job[R: TrackResult](ABC):
     """What is done with each recording. It is pickled for worker processes."""
 
     cascade: Cascade

@@ -31,7 +31,7 @@ class Posterior:
     """The probability that the speech is in none of them."""
 
     @classmethod
-    def of(cls, log_likelihoods: Floats, candidates: Candidates) -> "Posterior":
+    def of(cls, log_likelihoods: Floats, candidates: Candidates) -> Posterior:
         classes, unknown_odds = log_likelihoods[:-1], log_likelihoods[-1]
         if not np.ptp(classes):
             return cls(candidates.outcomes, np.zeros(len(candidates.outcomes)), 0.0)

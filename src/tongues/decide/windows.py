@@ -27,5 +27,5 @@ class ScoredWindow:
     evidence: Evidence | None = None
     """The raw scores behind them, while the audio is held."""
 
-    def without_audio(self) -> "ScoredWindow":
+    def without_audio(self) -> ScoredWindow:
         return replace(self, speech=None, evidence=None)

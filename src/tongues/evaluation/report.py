@@ -40,7 +40,7 @@ def write_report(results: Sequence[Evaluation], path: PathLike, *, corpus: str =
     write_atomically(path, page.encode(errors="replace"))
 
 
-def _figures(results: Sequence[Evaluation]) -> Iterator[tuple[str, "Figure"]]:
+def _figures(results: Sequence[Evaluation]) -> Iterator[tuple[str, Figure]]:
     from tongues.evaluation import plots
 
     yield "Confidence against accuracy", plots.reliability(results)

@@ -34,7 +34,7 @@ class FeatureCache:
         self._writable = True
         self._lock = threading.Lock()
 
-    def __reduce__(self) -> tuple[Callable[[], "FeatureCache"], tuple[()]]:
+    def __reduce__(self) -> tuple[Callable[[], FeatureCache], tuple[()]]:
         """A worker on another machine uses its own."""
         return FeatureCache, ()
 

@@ -50,7 +50,7 @@ class Cluster:
         ):
             yield batch
 
-    def submit(self, items: list[Any]) -> "_Batch":
+    def submit(self, items: list[Any]) -> _Batch:
         # Dask would look through a plain list for tasks and keys of its own.
         with self.errors():
             future = self._client.submit(_run, self._workers, pickle.dumps(items), pure=False)

@@ -6,15 +6,12 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 from tongues.errors import NotPortable, WorkerError
 from tongues.execution.progress import tracked
 from tongues.execution.threads import ThreadLimit, ThreadPool
 from tongues.execution.workers import Workers
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # Enough queued work that one long item does not leave the other threads idle at once.
 AHEAD_PER_THREAD = 16
@@ -26,7 +23,7 @@ log = logging.getLogger("tongues")
 _scheduler: ContextVar[str | None] = ContextVar("scheduler", default=None)
 
 
-def parallel_map(
+def parallel_map[T, R](
     work: Callable[[T], R],
     items: Iterable[T],
     *,
@@ -35,7 +32,7 @@ def parallel_map(
     isolate: Callable[[T], bool] | None = None,
     scheduler: str | None = None,
     on_failure: Callable[[T, WorkerError], R] | None = None,
-) -> Generator[R, None, None]:
+) -> Generator[R]:
     """`map`, in order and with bounded look-ahead. Closing it cancels what still runs.
 
     A single item gets the whole thread limit, and many get a thread each.
@@ -84,9 +81,9 @@ def parallel_map(
         yield from _in_order(pool.submit, chain(first, remaining), lambda: ahead)
 
 
-def map_with_progress(
+def map_with_progress[T, R](
     work: Callable[[T], R], items: Sequence[T], description: str
-) -> Generator[R, None, None]:
+) -> Generator[R]:
     """A pass over a corpus, on the cluster if there is one. BLAS starts no threads meanwhile."""
     from threadpoolctl import threadpool_limits
 
@@ -109,7 +106,7 @@ def on_cluster() -> bool:
     return _scheduler.get() is not None
 
 
-def _in_order(
+def _in_order[T](
     submit: Callable[[T], Any], items: Iterable[T], ahead: Callable[[], int]
 ) -> Iterator[Any]:
     """Each future's result as soon as those before it are in, with at most `ahead()` in flight."""

@@ -4,18 +4,16 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from tongues.errors import TonguesError
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-T = TypeVar("T")
-
 
 class Bar:
-    def __init__(self, progress: "Progress | None" = None, description: str = "") -> None:
+    def __init__(self, progress: Progress | None = None, description: str = "") -> None:
         self._progress, self._skipped = progress, 0
         self._total: int | None = None
         if progress:
@@ -69,7 +67,7 @@ def counted(description: str, count: Callable[[], int | None]) -> Iterator[Bar]:
         yield bar
 
 
-def tracked(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+def tracked[T](items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     with counted(description, lambda: len(items) if isinstance(items, list) else total) as bar:
         for item in items:
             yield item

@@ -3,7 +3,6 @@
 import os
 from functools import cache
 from pathlib import Path
-from typing import TypeAlias
 
 from tongues.errors import ModelError
 
@@ -14,7 +13,7 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()
 
-Session: TypeAlias = onnxruntime.InferenceSession
+type Session = onnxruntime.InferenceSession
 
 
 def open_session(graph: Path, *, threads: int, unsigned_weights: bool = False) -> Session:
@@ -30,7 +29,7 @@ def open_session(graph: Path, *, threads: int, unsigned_weights: bool = False) -
     _share_one_arena()
     options.add_session_config_entry("session.use_env_allocators", "1")
     try:
-        return Session(graph, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no other base.
         raise ModelError(
             f"ONNX Runtime {onnxruntime.__version__} cannot run {graph}: {error}"

@@ -8,18 +8,14 @@ from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from queue import SimpleQueue
-from typing import Generic, TypeVar
 
 from tongues.errors import UsageError
 from tongues.execution import watch
 
-T = TypeVar("T")
-R = TypeVar("R")
-
 # A cancelled task stops at its next read. One that hangs there is left behind.
 _STOP_SECONDS = 5.0
 
-_current: ContextVar["ThreadLimit | None"] = ContextVar("thread limit", default=None)
+_current: ContextVar[ThreadLimit | None] = ContextVar("thread limit", default=None)
 
 
 class ThreadLimit:
@@ -30,7 +26,7 @@ class ThreadLimit:
         self.spare = threading.Semaphore(threads - 1)
 
     @classmethod
-    def at_most(cls, threads: int | None) -> "ThreadLimit":
+    def at_most(cls, threads: int | None) -> ThreadLimit:
         """The limit in force, or a lower one. At first it is the CPUs that the process may use."""
         check_threads(threads)
         if (outer := _current.get()) is None:
@@ -64,7 +60,7 @@ def check_threads(threads: int | None) -> None:
         raise UsageError(f"threads must be at least 1, not {threads}")
 
 
-class _Task(Future[R]):
+class _Task[R](Future[R]):
     def __init__(self, spare: threading.Semaphore) -> None:
         super().__init__()
         self._spare, self._once = spare, threading.Lock()
@@ -82,7 +78,7 @@ class _Task(Future[R]):
         return super().result(timeout)
 
 
-class ThreadPool(Generic[T, R]):
+class ThreadPool[T, R]:
     """Unlike the standard one, it cancels its tasks when it is closed or Python exits."""
 
     def __init__(

@@ -6,9 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 class Cancelled(BaseException):
@@ -48,7 +45,7 @@ def note_progress() -> None:
         watch.entered = time.monotonic()
 
 
-def each_watched(items: Iterable[T]) -> Iterator[T]:
+def each_watched[T](items: Iterable[T]) -> Iterator[T]:
     remaining = iter(items)
     while True:
         with watched():

@@ -16,13 +16,10 @@ from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from itertools import count
-from typing import IO, Any, Generic, TypeVar, cast
+from typing import IO, Any, cast
 
 from tongues.errors import NotPortable, UnexpectedError, WorkerError
 from tongues.execution.threads import thread_limit
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # More threads than this would queue for the GIL.
 TASKS_A_PROCESS = 4
@@ -101,7 +98,7 @@ def start_worker_early(module: str) -> None:
     atexit.register(process.close)
 
 
-class Workers(Generic[T, R]):
+class Workers[T, R]:
     """Processes that run one function. They start when needed, and end with this object."""
 
     def __init__(self, work: Callable[[T], R], tasks: int = TASKS_A_PROCESS) -> None:

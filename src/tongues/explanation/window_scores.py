@@ -121,7 +121,7 @@ def _are_speech(units: Integers, spans: Floats, spoken: Flags, telling: Flags) -
 
 def _as_marks(transcript: Transcript, window: Window, offset: Seconds) -> list[Mark]:
     spans = offset + window.recording_times(transcript.times.astype(float))
-    marks = map(Mark, *spans.T.tolist(), transcript.tokens)
+    marks = map(Mark, *spans.T.tolist(), transcript.tokens, strict=True)
     return [mark for mark in marks if mark.label != PAUSE]
 
 

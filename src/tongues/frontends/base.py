@@ -24,7 +24,7 @@ class FrontEnd(ABC):
     def extract(self, speech: Samples) -> Features:
         """The features of one window of speech, which depend on nothing else."""
 
-    def graphs(self) -> list["StoredGraph"]:
+    def graphs(self) -> list[StoredGraph]:
         """The networks that it runs."""
         return []
 
@@ -36,7 +36,7 @@ class FrontEnd(ABC):
     def settings(self) -> dict[str, Any]:
         return {"name": self.name, **asdict(self)}
 
-    def window_features(self, cut: "Cut", cache: FeatureCache) -> list[WindowFeatures]:
+    def window_features(self, cut: Cut, cache: FeatureCache) -> list[WindowFeatures]:
         """The features of each window of speech in `cut`, through the cache."""
 
         def extract() -> bytes:

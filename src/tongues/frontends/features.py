@@ -37,4 +37,4 @@ def unpack(packed: bytes) -> list[WindowFeatures]:
     for key, array in arrays.items():
         number, _, name = key.partition("/")
         features[int(number)][name] = array
-    return list(map(WindowFeatures, features, seconds))
+    return list(map(WindowFeatures, features, seconds, strict=True))

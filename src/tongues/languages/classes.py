@@ -14,7 +14,7 @@ class Class:
     language: str | None
 
     @classmethod
-    def labelled(cls, label: str) -> "Class":
+    def labelled(cls, label: str) -> Class:
         tag = language_tag(label)
         return cls(label, language_name(tag) if tag else label, language_code(label))
 

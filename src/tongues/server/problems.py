@@ -1,7 +1,7 @@
 """How errors reach clients: always as `{"detail": "what is wrong"}`."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
@@ -13,8 +13,6 @@ from tongues.errors import TonguesError, UsageError
 
 # As nginx logs a client that left. Nobody receives it.
 _CLIENT_GONE = 499
-
-M = TypeVar("M", bound=BaseModel)
 
 
 def invalid(errors: Iterable[Mapping[str, Any]]) -> str:
@@ -29,7 +27,7 @@ def invalid(errors: Iterable[Mapping[str, Any]]) -> str:
     )
 
 
-def validated(kind: type[M], given: Mapping[str, Any]) -> M:
+def validated[M: BaseModel](kind: type[M], given: Mapping[str, Any]) -> M:
     """For a WebSocket, whose options FastAPI would refuse without saying why."""
     try:
         return kind.model_validate(given)

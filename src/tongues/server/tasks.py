@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, override
 
 import numpy as np
-from typing_extensions import override
 
 from tongues.audio.channels import channel_activities
 from tongues.audio.track import Track

@@ -37,7 +37,7 @@ class Inflater:
             first = self._reach(position, size)
             return bytes(self._recent[first : first + size])
 
-    def branch(self, position: int, packed: ReadAt) -> "Inflater":
+    def branch(self, position: int, packed: ReadAt) -> Inflater:
         """Another, for all from there on, which goes its own way through `packed`."""
         with self._lock:
             first = self._reach(position, 0)

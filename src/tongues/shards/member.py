@@ -7,11 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import PurePosixPath
-from typing import Any, BinaryIO, Self, TypeVar, cast
+from typing import Any, BinaryIO, Self, cast
 
 from tongues.storage.locations import Location
-
-R = TypeVar("R")
 
 _OPEN_SHARDS = 4
 
@@ -41,7 +39,7 @@ class Member(ABC):
     def open(self, mode: str) -> BinaryIO:
         """A seekable file. All its errors are OSErrors."""
 
-    def _reader(self, kind: Callable[[Location], R]) -> R:
+    def _reader[R](self, kind: Callable[[Location], R]) -> R:
         """The process's own, which stays open so that the next member is near at hand."""
         slot = _slot(os.getpid(), kind, self.shard.absolute(), self.version)
         with slot.lock:

@@ -29,18 +29,18 @@ class Url(str):
         return PurePosixPath(self.name).suffix
 
     @property
-    def parent(self) -> "Url":
+    def parent(self) -> Url:
         return self._with_path(lambda path: path.partition("?")[0].removesuffix(self.name))
 
-    def __truediv__(self, name: str) -> "Url":
+    def __truediv__(self, name: str) -> Url:
         return self._with_path(lambda path: posixpath.join(path, name))
 
-    def _with_path(self, change: Callable[[str], str]) -> "Url":
+    def _with_path(self, change: Callable[[str], str]) -> Url:
         """In a chain such as zip://calls::s3://bucket/all.zip, the first link is the path."""
         path, *chain = self.partition("::")
         return Url("".join([change(path), *chain]))
 
-    def absolute(self) -> "Url":
+    def absolute(self) -> Url:
         return self
 
     def open(self, mode: str) -> BinaryIO:

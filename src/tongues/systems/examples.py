@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from tongues.frontends.features import WindowFeatures
 from tongues.frontends.joint import JointFrontEnd
 from tongues.languages.classes import Class
 from tongues.units import Flags, Floats, Integers, Seconds
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +36,11 @@ class Examples:
     def __iter__(self) -> Iterator[WindowFeatures]:
         return map(self.load, self.numbers.tolist())
 
-    def where(self, chosen: Flags) -> "Examples":
+    def where(self, chosen: Flags) -> Examples:
         arrays: dict[str, Any] = {k: v for k, v in vars(self).items() if isinstance(v, np.ndarray)}
         return replace(self, **{name: array[chosen] for name, array in arrays.items()})
 
-    def select(self, joint: JointFrontEnd, part: FrontEnd) -> "Examples":
+    def select(self, joint: JointFrontEnd, part: FrontEnd) -> Examples:
         """With the features of one of the front ends that were joined."""
 
         def load(number: int) -> WindowFeatures:
@@ -51,13 +49,13 @@ class Examples:
 
         return replace(self, load=load)
 
-    def uncropped(self) -> "Examples":
+    def uncropped(self) -> Examples:
         return self.where(~self.is_crop)
 
-    def of_class(self, label: int) -> "Examples":
+    def of_class(self, label: int) -> Examples:
         return self.where(self.labels == label)
 
-    def at_most(self, seconds: Seconds) -> "Examples":
+    def at_most(self, seconds: Seconds) -> Examples:
         """About so much of each class, drawn from all over its clips."""
         chosen = np.zeros(len(self), bool)
         order = np.random.default_rng(0).permutation(len(self))
@@ -77,7 +75,7 @@ class Examples:
         return int(np.argmax([weights @ (top == self.labels) for top in scores.argmax(axis=2).T]))
 
 
-def out_of_fold(folds: Integers, predict: Callable[[Flags, Flags], Iterable[T]]) -> list[T]:
+def out_of_fold[T](folds: Integers, predict: Callable[[Flags, Flags], Iterable[T]]) -> list[T]:
     """Cross-validation: each item's result from the fold that held it out.
 
     `predict(train, test)` fits on the first mask, and gives a result for each item of the second.

@@ -60,7 +60,7 @@ class GmmSystem(System):
     def judge(self, features: Features, seconds: Seconds) -> Evidence:
         frames, discriminant = _frames(features), self.discriminant
         if discriminant is None:
-            scores = self._frame_scores(frames).mean(axis=0, dtype=np.float64)
+            scores: Floats = self._frame_scores(frames).mean(axis=0, dtype=np.float64)
         else:
             vector = supervector(self.mixtures[0], frames, self.relevance)
             scores = discriminant.dot_scores(discriminant.project(vector))

@@ -91,7 +91,7 @@ class PrlmSystem(TokenSystem):
         """Also tunes the smoothing, on the held-out speakers."""
         tokenizers, sequences = zip(*transcribed(examples, options), strict=True)
         models, totals = zip(*(_tuned(own, examples, options) for own in sequences), strict=True)
-        evidence = map(_evidence, np.sum(totals, axis=0), examples.seconds.tolist())
+        evidence = map(_evidence, np.sum(totals, axis=0), examples.seconds.tolist(), strict=True)
         return cls(tokenizers, models), list(evidence)
 
 

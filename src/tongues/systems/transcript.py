@@ -86,8 +86,8 @@ class TranscriptSystem(TokenSystem):
     ) -> tuple[Self, list[Evidence]]:
         tokenizers, sequences = zip(*transcribed(examples, options), strict=True)
         fit = partial(_cross_fitted, examples, options)
-        classifiers, scores = zip(*map(fit, tokenizers, sequences), strict=True)
-        evidence = map(Evidence, np.sum(scores, axis=0), examples.seconds.tolist())
+        classifiers, scores = zip(*map(fit, tokenizers, sequences, strict=True), strict=True)
+        evidence = map(Evidence, np.sum(scores, axis=0), examples.seconds.tolist(), strict=True)
         return cls(tokenizers, classifiers), list(evidence)
 
 

@@ -66,7 +66,7 @@ class Library:
         self._rules, self._cache = Rules(self.model.classes, self.least_confidence), FeatureCache()
         self._settings = cache_key(self.model.fingerprint, WINDOWS_VERSION, HEARING_VERSION)
 
-    def mend(self, log: UndoLog | None = None) -> Generator[list[Tagging], None, None]:
+    def mend(self, log: UndoLog | None = None) -> Generator[list[Tagging]]:
         """The results of each file in turn. Without a log, nothing is changed."""
         self.model.prepare()
         found = parallel_map(

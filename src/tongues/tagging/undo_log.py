@@ -71,7 +71,7 @@ def read_log(path: Path) -> list[FilmEdit]:
                 continue
             try:
                 edits.append(msgspec.convert(json.loads(line), FilmEdit))
-            except (ValueError, RecursionError, msgspec.ValidationError):
+            except ValueError, RecursionError, msgspec.ValidationError:
                 raise UsageError(
                     f"{path}, line {number}: this is not as tongues tag writes its log"
                 ) from None

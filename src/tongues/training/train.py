@@ -189,7 +189,7 @@ def _priors(training_set: TrainingSet, base: Model | None) -> Floats:
     brought = np.unique(training_set.labels)
     share = min(_EXTENSION_PRIOR, _ALL_EXTENSIONS_PRIOR / len(brought))
     priors[brought] = np.maximum(
-        priors[brought], max(share * base.priors.sum(), float(np.median(base.priors)))
+        priors[brought], max(share * float(base.priors.sum()), float(np.median(base.priors)))
     )
     return priors
 

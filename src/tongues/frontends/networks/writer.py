@@ -16,8 +16,6 @@ _PAGE = 4096
 _GELU_MINIMUM = -0.17
 HEAD_WIDTH = 64
 _HEADS_AT_ONCE = 4
-# The same kernel as the standard operator's, which ONNX Runtime 1.23 cannot find at opset 23.
-_QUANTISE = "com.microsoft.QuantizeLinear"
 
 Spread = Literal["unit", "gelu", "any"]
 """What is known of a layer's input: near-normal with unit variance, a GELU's output, or nothing."""
@@ -30,10 +28,10 @@ class Affine:
     weight: Floats
     bias: Floats
 
-    def then(self, other: "Affine") -> "Affine":
+    def then(self, other: Affine) -> Affine:
         return Affine(self.weight @ other.weight, self.bias @ other.weight + other.bias)
 
-    def times(self, matrix: Floats) -> "Affine":
+    def times(self, matrix: Floats) -> Affine:
         return Affine(self.weight @ matrix, self.bias @ matrix)
 
 
@@ -123,7 +121,7 @@ class GraphWriter:
             return self.float_linear(rows, layer)
         if spread == "unit":
             step, zero = self.constant(4 / 127), self.constant(128, np.uint8)
-            quantised = self.op(_QUANTISE, rows, step, zero)
+            quantised = self.op("QuantizeLinear", rows, step, zero)
             return self._product(quantised, step, zero, layer.weight, self.constant(layer.bias))
 
         if spread == "gelu":
@@ -137,7 +135,7 @@ class GraphWriter:
         steps = self.op("Max", steps, self.constant(least_step))
         zero = self.constant(zero_point, np.uint8)
         zeros = self.op("Expand", zero, self.op("Shape", steps))
-        quantised = self.op(_QUANTISE, rows, steps, zeros, axis=0)
+        quantised = self.op("QuantizeLinear", rows, steps, zeros, axis=0)
         product = self._product(quantised, self.constant(1), zero, layer.weight)
         product = self.op("Mul", product, self.op("Unsqueeze", steps, self.indices(1)))
         return self.op("Add", product, self.constant(layer.bias))
@@ -154,12 +152,8 @@ class GraphWriter:
 
 
 def upgrade_from_version_1(path: Path) -> None:
-    """It differs in a domain and a shape, so its weights need not be downloaded again."""
+    """It differs only in a shape, so its weights need not be downloaded again."""
     model = ModelProto.FromString(path.read_bytes())
-    domain, _, operator = _QUANTISE.rpartition(".")
-    for node in model.graph.node:
-        if node.op_type == operator:
-            node.domain = domain
     for given in model.graph.input:
         if given.name == "pooling":
             given.type.tensor_type.shape.dim[0].dim_param = "means"

@@ -24,7 +24,7 @@ _LEAST_SAMPLES = 800
 
 @dataclass(frozen=True)
 class _Wav2Vec2(Network):
-    def write(self, graph: "GraphWriter", weights: Path) -> None:
+    def write(self, graph: GraphWriter, weights: Path) -> None:
         from tongues.frontends.transcribers.wav2vec2_graph import write_graph
 
         write_graph(graph, weights)

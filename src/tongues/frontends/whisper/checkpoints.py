@@ -40,7 +40,7 @@ class Checkpoint(Network):
             return slice(START_TOKEN, START_TOKEN + 1 + self.language_count)
         return slice(0 if re.search(r"decoder.*self_attn\.[qk]_proj", tensor) else None)
 
-    def write(self, graph: "GraphWriter", weights: Path) -> None:
+    def write(self, graph: GraphWriter, weights: Path) -> None:
         from tongues.frontends.networks.weights import Weights
         from tongues.frontends.whisper.graph import write_graph
         from tongues.frontends.whisper.student import STUDENTS_FOLDER, StudentWeights
