@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 from hypothesis import settings
 
@@ -9,12 +11,17 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_feature_cache(tmp_path_factory):
-    """Built networks are shared with the user's cache, since they are large. Features are not."""
+def _own_feature_cache(tmp_path_factory, worker_id):
+    """Built networks are shared with the user's cache, since they are large. Features are shared
+    only among this run's processes.
+    """
     models = cache_folder() / "models"
     models.mkdir(parents=True, exist_ok=True)
-    folder = tmp_path_factory.mktemp("cache")
-    (folder / "models").symlink_to(models.resolve())
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "cache"
+    folder.mkdir(exist_ok=True)
+    with suppress(FileExistsError):
+        (folder / "models").symlink_to(models.resolve())
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TONGUES_CACHE", str(folder))
         yield

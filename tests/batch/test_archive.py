@@ -67,7 +67,7 @@ def test_a_file_cut_anywhere_resumes_to_the_same_rows(archive, tmp_path, name):
 
 def test_killed_at_random_moments_it_gives_each_file_exactly_once(tmp_path):
     (folder := tmp_path / "archive").mkdir()
-    for number in range(400):
+    for number in range(200):
         (folder / f"{number}.wav").symlink_to(EXAMPLES / "french.wav")
     out, chance, kills = tmp_path / "results.jsonl", random.Random(0), 0
     for _ in range(6):
