@@ -6,26 +6,16 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from types import SimpleNamespace
 
-import av
-import faster_whisper.audio
 import numpy as np
 from common import STORE
-from faster_whisper import WhisperModel, decode_audio
+from faster_whisper import WhisperModel
+from peer_command import decode_audio
 
 from tongues.storage.files import write_atomically
 
 # Whisper's codes where ours differ.
 RESPELLED = {"jw": "jv", "nn": "no", "tl": "fil"}
-
-
-def _open_media(file, mode, metadata_errors):
-    return av.open(file, mode)
-
-
-# faster-whisper 1.2.1 opens files with an option that PyAV 19 has dropped.
-faster_whisper.audio.av = SimpleNamespace(open=_open_media, audio=av.audio, error=av.error)
 
 
 def converted(size: str) -> Path:

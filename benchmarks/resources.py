@@ -13,13 +13,6 @@ from peer import converted
 import tongues
 from tongues.audio.resample import change_rate, frame_of
 
-PEER_SCRIPT = """
-import os
-import sys
-import tempfile
-from faster_whisper import WhisperModel, decode_audio
-print(WhisperModel(sys.argv[1], compute_type="int8").detect_language(decode_audio(sys.argv[2]))[0])
-"""
 REEL_SECONDS = 300
 RATE = 48_000
 
@@ -72,7 +65,7 @@ if __name__ == "__main__":
     clips = tongues.read_corpus(manifest)
     tongues.load("best")
 
-    peer_command = [sys.executable, "-c", PEER_SCRIPT, converted("small")]
+    peer_command = [sys.executable, Path(__file__).with_name("peer_command.py"), converted("small")]
     sample = [clip.path for clip in clips[::100]]
     peer = np.mean([process_cost(*peer_command, path).seconds for path in sample])
     print(f"one clip, faster-whisper small: {peer:.2f} s")
