@@ -39,7 +39,7 @@ class Totals:
             self.tracks[name] += 1
 
 
-def work_through[R: "TrackResult"](
+def work_through[R: TrackResult](
     run: Run[R],
     description: str,
     show: Callable[[R], None] | None,
@@ -65,7 +65,7 @@ def work_through[R: "TrackResult"](
     return totals
 
 
-def print_totals[R: "TrackResult"](run: Run[R], totals: Totals, heading: str) -> None:
+def print_totals[R: TrackResult](run: Run[R], totals: Totals, heading: str) -> None:
     """On standard error, which leaves the results alone in a pipe."""
     said = [f"{totals.files:,} file{'s' * (totals.files != 1)}"]
     said += [f"{totals.resumed:,} of them done before"] * bool(totals.resumed)
